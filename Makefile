@@ -8,7 +8,7 @@ PEERS := .toolchain/peers
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: setup demo test test-python test-r test-examples test-install test-versions test-oldest \
-	test-newest lint bench docs dist r-help cases clean
+	test-newest lint bench docs dist generate cases clean
 
 .DEFAULT_GOAL := setup
 include tools/torch.mk
@@ -52,10 +52,13 @@ lint: setup .toolchain/actionlint/.ready
 	$(PYTHON) -m mypy python/src
 	$(RSCRIPT) tools/lint.R
 	$(PYTHON) tools/check_imports.py
+	$(PYTHON) tools/generate.py --check
 	.toolchain/actionlint/bin/actionlint .github/workflows/*.yml
 
-# Regenerates R/NAMESPACE and R/man from the roxygen comments.
-r-help: .venv/.ready
+# Writes what follows from the table of measures, then R/NAMESPACE and R/man from roxygen comments.
+generate: .venv/.ready
+	$(PYTHON) tools/generate.py
+	$(MAKE) cases ONLY=measures
 	$(RSCRIPT) -e 'roxygen2::roxygenise("R")'
 
 # Rewrites the stored values of the cross-language cases from their oracles.

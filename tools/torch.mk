@@ -2,7 +2,7 @@
 
 TORCH := .toolchain/torch
 TORCH_PYTHON := PYTHONPATH="$(CURDIR)/python/src" $(TORCH)/bin/python
-TORCH_DOCTESTS := python/src/repcheck/sources/capture.py python/src/repcheck/inference/models.py
+TORCH_DOCTESTS := python/src/repcheck/_networks/capture.py python/src/repcheck/_similarity/networks.py
 
 .PHONY: test-torch example-minilm
 
@@ -16,7 +16,7 @@ $(TORCH)/.peers: $(TORCH)/.ready
 	touch $@
 
 test-torch: $(TORCH)/.ready
-	$(TORCH_PYTHON) -m pytest python/tests_torch $(TORCH_DOCTESTS)
+	$(TORCH_PYTHON) -m pytest python/tests/networks $(TORCH_DOCTESTS)
 	$(TORCH_PYTHON) tools/run_examples.py --torch
 
 # Downloads two models from Hugging Face, and redraws the manual's picture.

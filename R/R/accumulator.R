@@ -39,7 +39,7 @@ update.repcheck_accumulator <- function(object, batch, ...) {
   if (is_accumulator(batch)) {
     refuse_argument("batch is an accumulator. Join accumulators with merge().")
   }
-  state <- call_python("accumulator.update", state = object$state, batch = send_matrices(batch))
+  state <- call_python("streaming.update", state = object$state, batch = send_matrices(batch))
   new_accumulator(state, if (object$n_rows > 0) object$names else names(batch), object$state)
 }
 
@@ -51,7 +51,7 @@ merge.repcheck_accumulator <- function(x, y, ...) {
       "merge() joins two accumulators. Use Reduce(merge, ...) for more, and update() for matrices."
     )
   }
-  state <- call_python("accumulator.merge", state = x$state, other = y$state)
+  state <- call_python("streaming.merge", state = x$state, other = y$state)
   new_accumulator(state, if (x$n_rows > 0) x$names else y$names)
 }
 

@@ -67,7 +67,7 @@ certainty_map <- function(model, x, n_samples = 50000, resolution = 50, bandwidt
     })
   }
   send_predictions <- function(rows) send_matrix(as_predictions(predict(rows)))
-  fitted <- with_model_conditions(caught, call_python(
+  fitted <- with_caught_conditions(caught, call_python(
     "certainty.fit",
     columns = unname(Map(
       send_column, candidates, labels, is_used, labels %in% roles$as_levels, is.data.frame(x)
@@ -110,31 +110,6 @@ verdict_function <- function(detector) {
     # Python refuses NaN, whereas a logical NA would arrive as TRUE.
     if (holds_numbers(verdicts) && length(verdicts) && !anyNA(verdicts)) array(verdicts) else NaN
   }
-}
-
-# Conditions cannot cross Python intact, so they wait in `caught` until it has returned.
-guarded <- function(caught, action) {
-  function(batch) {
-    withCallingHandlers(
-      tryCatch(action(batch), error = function(error) {
-        caught$error <- error
-        NULL
-      }),
-      warning = function(warning) {
-        caught$warnings <- c(caught$warnings, list(warning))
-        tryInvokeRestart("muffleWarning")
-      }
-    )
-  }
-}
-
-with_model_conditions <- function(caught, code) {
-  outcome <- tryCatch(code, repcheck_error = identity)
-  messages <- vapply(caught$warnings, conditionMessage, "")
-  for (condition in caught$warnings[!duplicated(messages)]) warning(condition)
-  if (!is.null(caught$error)) stop(caught$error)
-  if (inherits(outcome, "repcheck_error")) stop(outcome)
-  outcome
 }
 
 #' Views and effects of a certainty map

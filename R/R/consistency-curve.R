@@ -31,7 +31,6 @@ consistency_curve <- function(x, estimator, param_name, param_range, ...) {
   if (param_name %in% c(names(options), names(formals(consistency_ensemble)))) {
     abort(paste0("param_name cannot be \"", param_name, "\", which is set by another argument."))
   }
-  check_not_seed(param_name, reseed = !isFALSE(options[["reseed"]]))
   told <- list()
   point_at <- function(value) {
     arguments <- c(list(x, estimator), stats::setNames(list(value), param_name), options)

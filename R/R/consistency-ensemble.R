@@ -67,15 +67,13 @@ consistency_ensemble <- function(x, estimator, ..., indeterminacy = "linear", ra
   if (length(settings) && !rlang::is_named(settings)) {
     abort("Name every argument after x and estimator, as in indeterminacy = \"permutation\".")
   }
-  plan <- call_python(
-    "consistency.plan",
-    random_states = random_states, resample = resample, reseed = reseed,
-    indeterminacy = indeterminacy, reference = reference_selection, n_jobs = n_jobs
+  plan <- list(
+    random_states = random_states, resample = resample, reseed = reseed, n_jobs = n_jobs,
+    memory = memory, indeterminacy = indeterminacy, reference = reference_selection,
+    varied = as.list(names(settings))
   )
-  for (name in names(settings)) check_not_seed(name, reseed)
-  plan <- c(plan, list(resample = resample, reseed = reseed, n_jobs = n_jobs, memory = memory))
   runs <- fit_runs(estimator, settings, x, y, plan)
-  tell_of_runs(runs, paste("run", seq_along(plan$seeds)))
+  tell_of_runs(runs, paste("run", seq_along(runs$converged)))
   embeddings <- embed_runs(runs, x, fitted = TRUE)
   if (has_own_components(estimator, settings, embeddings)) runs$model <- estimator
   runs$maps <- call_python(
@@ -84,14 +82,10 @@ consistency_ensemble <- function(x, estimator, ..., indeterminacy = "linear", ra
     components = model_components(runs, x)
   )
   result <- if (is.null(held_out)) report_runs(runs, x, embeddings) else report_runs(runs, held_out)
-  result$seeds <- plan$seeds
+  result$seeds <- runs$random_states
   result$runs <- runs
   class(result) <- c("repcheck_ensemble", class(result))
   result
-}
-
-check_not_seed <- function(name, reseed) {
-  call_python("consistency.check_varied", param_name = name, reseed = reseed)
 }
 
 # Whether the runs estimate the components of this very model.

@@ -39,8 +39,7 @@ keeping_generator <- function(code) {
   code
 }
 
-fit_in_r <- function(estimator, settings, x, plan) {
-  if (!plan$reseed && !plan$bootstrap) call_python("consistency.refuse_same_runs")
+fit_in_r <- function(estimator, settings, x, options) {
   takes <- names(formals(args(estimator)))
   if (length(takes) < 2 || takes[2] %in% c("...", names(settings))) {
     abort(paste(
@@ -48,66 +47,36 @@ fit_in_r <- function(estimator, settings, x, plan) {
       "function(x, seed) prcomp(x)."
     ))
   }
-  if (is.data.frame(x)) {
-    call_python("consistency.check_columns", x = send_matrix(Filter(holds_numbers, x)))
-  }
-  own_seeds <- if (plan$reseed) plan$seeds else rep(plan$seeds[1], length(plan$seeds))
-  shared <- if (!is.null(plan$memory)) {
-    call_python("consistency.digest", content = cache_key(list(estimator, settings, x, RNGkind())))
-  }
-  tasks <- Map(function(seed, own_seed) {
-    list(key = list(shared, seed, own_seed, plan$bootstrap), seed = seed, own_seed = own_seed)
-  }, plan$seeds, own_seeds)
+  cached <- !is.null(options$memory)
+  fresh <- new.env()
   fit_one <- function(task) {
-    rows <- task$rows
-    data <- if (is.null(rows)) x else if (is.null(dim(x))) x[rows] else x[rows, , drop = FALSE]
-    recorded_fit(estimator, data, task$own_seed, settings, plan$bootstrap)
+    data <- if (is.null(task$rows)) x else take_rows(x, as.vector(task$rows))
+    recorded_fit(estimator, data, task$seed, settings, !is.null(task$rows))
   }
-  fits <- keeping_generator(fit_missing(tasks, fit_one, NROW(x), plan))
-  if (!plan$bootstrap && !any(vapply(fits, `[[`, NA, "drew")) && !mentions_seed(estimator)) {
-    call_python("consistency.refuse_same_runs", cause = "the function uses no random numbers")
+  # Models stay here, since not all of them survive serialize().
+  fit_round <- function(tasks) {
+    Map(function(task, fit) {
+      fresh[[task$name]] <- fit$model
+      fit["model"] <- list(if (cached) serialize(fit$model, NULL))
+      fit
+    }, tasks, map_forked(tasks, fit_one))
   }
-  list(
-    models = lapply(fits, `[[`, "model"), seeds = own_seeds,
-    converged = vapply(fits, `[[`, NA, "converged"), warnings = lapply(fits, `[[`, "warnings")
-  )
-}
-
-mentions_seed <- function(estimator) names(formals(estimator))[2] %in% all.names(body(estimator))
-
-# In rounds of one fit for each worker, so that a killed job loses only those under way.
-fit_missing <- function(tasks, fit_one, count, plan) {
-  fits <- lapply(tasks, function(task) {
-    stored <- if (!is.null(plan$memory)) {
-      call_python("consistency.recall", memory = plan$memory, key = task$key)
-    }
-    if (!is.null(stored)) unserialize(stored)
+  caught <- new.env()
+  runs <- keeping_generator(with_caught_conditions(caught, call_python(
+    "consistency.fit_function",
+    fit_round = guarded(caught, fit_round),
+    causes = if (cached) cache_key(list(estimator, settings, x, RNGkind())),
+    x = if (is.data.frame(x)) send_matrix(Filter(holds_numbers, x)),
+    facts = list(
+      n_rows = NROW(x), can_fork = .Platform$OS.type != "windows",
+      uses_seed = takes[2] %in% all.names(body(estimator))
+    ),
+    options = options
+  )))
+  runs$models <- lapply(runs$models, function(run) {
+    if (is.null(fresh[[run$name]])) unserialize(run$model) else fresh[[run$name]]
   })
-  missing <- which(vapply(fits, is.null, NA))
-  workers <- if (.Platform$OS.type == "windows") 1 else plan$workers
-  started <- Sys.time()
-  bar <- NULL
-  on.exit(if (!is.null(bar)) close(bar))
-  for (round in split(missing, (seq_along(missing) - 1) %/% workers)) {
-    ready <- lapply(tasks[round], function(task) {
-      if (plan$bootstrap) {
-        task$rows <- call_python("consistency.drawn_rows", seed = task$seed, count = count)
-      }
-      task
-    })
-    fits[round] <- map_forked(ready, fit_one)
-    for (run in if (!is.null(plan$memory)) round) {
-      call_python(
-        "consistency.remember",
-        memory = plan$memory, key = tasks[[run]]$key, fit = serialize(fits[[run]], NULL)
-      )
-    }
-    if (is.null(bar) && interactive() && difftime(Sys.time(), started, units = "secs") > 2) {
-      bar <- utils::txtProgressBar(max = length(tasks), style = 3, file = stderr())
-    }
-    if (!is.null(bar)) utils::setTxtProgressBar(bar, sum(lengths(fits) > 0))
-  }
-  fits
+  runs
 }
 
 map_forked <- function(tasks, fit_one) {
@@ -138,7 +107,7 @@ recorded_fit <- function(estimator, data, seed, settings, bootstrap) {
   stopped <- any(grepl("converg", said, ignore.case = TRUE)) ||
     (is.list(model) && isFALSE(model[["converged"]]))
   drew <- !identical(before, globalenv()$.Random.seed)
-  list(model = model, converged = !stopped, warnings = said, drew = drew)
+  list(model = model, converged = !stopped, warnings = as.list(as_utf8(said)), drew = drew)
 }
 
 # A returned function keeps this frame alive, so it holds nothing else, and holds it evaluated.

@@ -18,17 +18,6 @@ unconverged_note <- function(x, mark = "") {
   if (x$n_unconverged) paste0(x$n_unconverged, " did not converge", mark)
 }
 
-label_axis <- function(scale, labels, ...) {
-  shown <- thinned_labels(labels)
-  scale(breaks = shown$place, labels = shown$text, minor_breaks = NULL, ...)
-}
-
-slanted_if_long <- function(labels) {
-  if (max(nchar(labels)) > 3) {
-    ggplot2::theme(axis.text.x = ggplot2::element_text(angle = 45, hjust = 1))
-  }
-}
-
 components_plot <- function(x) {
   table <- as.data.frame(x)
   table$place <- seq_len(nrow(table))
@@ -53,24 +42,9 @@ components_plot <- function(x) {
 runs_plot <- function(x) {
   labels <- x$labels
   if (x$n_unconverged) labels <- paste0(labels, ifelse(x$converged, "", "*"))
-  cells <- data.frame(row = c(row(x$scores)), column = c(col(x$scores)), score = c(x$scores))
-  cells$text <- ifelse(cells$score > -10, sprintf("%.2f", cells$score), "<-10")
-  cells$ink <- ifelse(cells$score > 0.55, "black", "white")
-  numbers <- if (length(labels) <= 12) {
-    ggplot2::geom_text(ggplot2::aes(label = .data$text, colour = .data$ink), size = 3)
-  }
-  ggplot2::ggplot(cells, ggplot2::aes(.data$column, .data$row)) +
-    ggplot2::geom_tile(ggplot2::aes(fill = pmax(.data$score, 0))) +
-    numbers +
-    ggplot2::scale_colour_identity() +
-    ggplot2::scale_fill_viridis_c(limits = 0:1) +
-    label_axis(ggplot2::scale_x_continuous, labels, expand = c(0, 0)) +
-    label_axis(ggplot2::scale_y_reverse, labels, expand = c(0, 0)) +
+  score_heatmap(x$scores, labels, labels, 0:1) +
     ggplot2::coord_equal() +
-    ggplot2::labs(x = "predicted run", y = "predicting run") +
-    ggplot2::labs(subtitle = unconverged_note(x, " (*)")) +
-    ggplot2::theme_minimal() +
-    slanted_if_long(labels)
+    ggplot2::labs(x = "predicted run", y = "predicting run", subtitle = unconverged_note(x, " (*)"))
 }
 
 #' @rdname consistency_curve

@@ -40,7 +40,7 @@ fit_in_python <- function(estimator, settings, x, y, plan) {
     "consistency.fit_estimator",
     estimator = estimator, settings = settings, x = send_data(x),
     y = send_vector(if (is.factor(y)) as.character(y) else y),
-    options = plan[c("seeds", "resample", "reseed", "n_jobs", "memory")]
+    options = plan
   )
   if (!is.null(runs[["ica"]])) runs$ica <- lapply(runs$ica, new_ica)
   Filter(Negate(is.null), runs)

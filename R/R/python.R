@@ -45,7 +45,7 @@ start_python <- function() {
         suppressWarnings(system2(chosen, probe, FALSE, FALSE)) != 0) {
     stop(chosen, " does not run as Python 3.11 or later.")
   }
-  reticulate::import_from_path("repcheck.bridge.calls", system.file("python", package = "repcheck"))
+  reticulate::import_from_path("repcheck._runtime.r", system.file("python", package = "repcheck"))
 }
 
 python_bridge <- function() {
@@ -72,7 +72,7 @@ refuse_na_options <- function(options) {
   }
 }
 
-# Calls "module.function" of Python's repcheck.bridge with the named arguments.
+# Calls "folder.function", a function of Python's repcheck._folder.r, with the named arguments.
 call_python <- function(.target, ...) {
   refuse_na_options(list(...))
   outcome <- python_bridge()$call(.target, list(...))
@@ -83,4 +83,31 @@ call_python <- function(.target, ...) {
   }
   if (!is.null(failure)) abort(failure$message, failure$classes)
   outcome[["value"]]
+}
+
+# An R function for Python to call. Conditions cannot cross intact, so they wait in `caught`.
+guarded <- function(caught, action) {
+  function(...) {
+    withCallingHandlers(
+      tryCatch(action(...), error = function(error) {
+        caught$error <- error
+        NULL
+      }),
+      warning = function(warning) {
+        caught$warnings <- c(caught$warnings, list(warning))
+        tryInvokeRestart("muffleWarning")
+      }
+    )
+  }
+}
+
+# Python may try a function out and go on after its error, which then does not count.
+with_caught_conditions <- function(caught, code) {
+  outcome <- tryCatch(code, repcheck_error = identity)
+  messages <- vapply(caught$warnings, conditionMessage, "")
+  for (condition in caught$warnings[!duplicated(messages)]) warning(condition)
+  if (!inherits(outcome, "repcheck_error")) {
+    return(outcome)
+  }
+  stop(if (conditionMessage(outcome) == "The R function failed.") caught$error else outcome)
 }

@@ -15,57 +15,30 @@ plot.repcheck_similarity <- function(x, kind = "heatmap", ...) {
   kinds[[choose_option("kind", kind, names(kinds))]](x)
 }
 
-# At most 40 evenly spaced labels, long ones shortened in the middle.
-thinned_labels <- function(labels) {
-  places <- seq(1, length(labels), by = ceiling(length(labels) / 40))
-  text <- labels[places]
-  long <- nchar(text) > 36
-  text[long] <- paste0(substr(text, 1, 16), "...", substring(text, nchar(text) - 16))[long]
-  data.frame(place = places, text = text)
-}
-
 similarity_heatmap <- function(x) {
-  cells <- data.frame(
-    row = c(row(x$values)), column = c(col(x$values)), value = c(x$values),
-    marked = c(!x$above_chance & !is.na(x$values))
+  limits <- range(0, x$values, if (x$display$bounded) 1, finite = TRUE)
+  if (isTRUE(x$display$lower_is_alike)) limits <- rev(limits)
+  marked <- c(!x$above_chance & !is.na(x$values))
+  crossed <- max(dim(x$values)) <= most_labels
+  nudge <- if (max(dim(x$values)) <= most_numbered) 0.32 else 0
+  figure <- score_heatmap(x$values, x$row_labels, x$column_labels, limits)
+  marks <- if (crossed) {
+    place <- ggplot2::aes(.data$column + nudge, .data$row - nudge, colour = .data$ink)
+    ggplot2::geom_point(place, figure$data[marked, ], shape = 4)
+  } else {
+    ggplot2::geom_tile(data = figure$data[marked, ], fill = "white", width = 1, height = 1)
+  }
+  figure + marks + ggplot2::labs(
+    title = x$display$title, subtitle = paste(if (crossed) "x:" else "White:", x$display$criterion),
+    x = NULL, y = NULL
   )
-  limits <- range(0, cells$value, if (x$display$bounded) 1, na.rm = TRUE)
-  cells$ink <- ifelse(cells$value > limits[1] + 0.55 * diff(limits), "black", "white")
-  numbered <- max(dim(x$values)) <= 14
-  nudge <- if (numbered) 0.32 else 0
-  crossed <- max(dim(x$values)) <= 40
-  rows <- thinned_labels(x$row_labels)
-  columns <- thinned_labels(x$column_labels)
-  scored <- cells[numbered & !is.na(cells$value), ]
-  scored$text <- sprintf(if (x$display$bounded) "%.2f" else "%.2g", scored$value)
-  scored$text <- sub("-0.00", "0.00", scored$text, fixed = TRUE)
-
-  ggplot2::ggplot(cells, ggplot2::aes(.data$column, .data$row)) +
-    ggplot2::geom_raster(ggplot2::aes(fill = .data$value)) +
-    ggplot2::geom_text(ggplot2::aes(label = .data$text, colour = .data$ink), scored, size = 3) +
-    ggplot2::geom_point(
-      ggplot2::aes(.data$column + nudge, .data$row - nudge, colour = .data$ink),
-      cells[cells$marked & crossed, ],
-      shape = 4
-    ) +
-    ggplot2::geom_tile(
-      data = cells[cells$marked & !crossed, ], fill = "white", width = 1, height = 1
-    ) +
-    ggplot2::scale_colour_identity() +
-    ggplot2::scale_fill_viridis_c(limits = limits, na.value = "grey75") +
-    ggplot2::scale_x_continuous(breaks = columns$place, labels = columns$text, expand = c(0, 0)) +
-    ggplot2::scale_y_reverse(breaks = rows$place, labels = rows$text, expand = c(0, 0)) +
-    ggplot2::labs(
-      title = x$display$title,
-      subtitle = paste(if (crossed) "x:" else "White:", x$display$criterion),
-      x = NULL, y = NULL, fill = NULL
-    ) +
-    ggplot2::theme_minimal() +
-    ggplot2::theme(axis.text.x = ggplot2::element_text(angle = 45, hjust = 1))
 }
 
 similarity_map <- function(x) {
-  layout <- call_python("similarity.layout", values = x$values, symmetric = x$symmetric)
+  layout <- call_python(
+    "similarity.layout",
+    values = x$values, symmetric = x$symmetric, are_distances = isTRUE(x$display$lower_is_alike)
+  )
   points <- data.frame(
     x = layout$coordinates[, 1], y = layout$coordinates[, 2], place = seq_along(x$row_labels)
   )

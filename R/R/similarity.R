@@ -13,7 +13,9 @@ similarity_fields <- c(
 #' @param other Optionally a second such list. Each of `mats` is then compared with each of these,
 #'   instead of with one another.
 #' @param ... Named options of the measure. The methods ignore it.
-#' @param measure The name of any measure, such as `"svcca"` or `"mutual_knn"`.
+#' @param measure The name of any measure, such as `"svcca"` or `"mutual_knn"`, or your own
+#'   function of two numeric matrices that returns a number. Higher must be more alike, unless it
+#'   is a distance: one that scores a copy 0.
 #' @param permutations How often to shuffle the rows. With K shuffles the smallest p-value is
 #'   1 / (K + 1).
 #' @param groups Optionally one label for each row. Rows are shuffled only within their group, so
@@ -41,15 +43,37 @@ similarity <- function(mats, other = NULL, ..., measure = "linear_cka", permutat
   if (...length() && !rlang::is_named(list(...))) {
     abort("Name every argument after mats and other, as in measure = \"svcca\".")
   }
-  answer <- call_python(
+  caught <- new.env()
+  options <- list(...)
+  if (is.function(measure)) measure <- send_measure(measure, substitute(measure), options, caught)
+  answer <- with_caught_conditions(caught, call_python(
     "similarity.compare",
     mats = send_source(mats), other = if (!is.null(other)) send_source(other),
-    options = list(...), measure = measure, permutations = permutations,
+    options = if (!is.list(measure)) options, measure = measure, permutations = permutations,
     groups = send_groups(groups), interval = interval, random_state = send_seed(random_state)
-  )
+  ))
   labels <- unname(answer$facts[c("row_labels", "column_labels")])
   arrays <- lapply(answer$arrays, `dimnames<-`, labels)
   structure(c(arrays, answer$facts, list(display = answer$display)), class = "repcheck_similarity")
+}
+
+# One of ours goes by its name. The options of a user's function never leave R.
+send_measure <- function(measure, expression, options, caught) {
+  for (name in measure_names) {
+    if (identical(measure, get(name))) {
+      return(name)
+    }
+  }
+  score <- function(x, y) {
+    value <- do.call(function(...) measure(x, y, ...), options, quote = TRUE)
+    if (length(value) != 1 || !(is.numeric(value) || identical(value, NA))) {
+      found <- if (length(value) == 1) kind_of(value) else paste(length(value), "values")
+      abort(paste0("The measure must return one number, but it returned ", found, "."), type_error)
+    }
+    as.double(value)
+  }
+  name <- if (is.name(expression)) as.character(expression) else "your function"
+  list(name = name, call = guarded(caught, score))
 }
 
 send_groups <- function(groups) {

@@ -33,7 +33,9 @@ instead of with one another.}
 
 \item{...}{Named options of the measure. The methods ignore it.}
 
-\item{measure}{The name of any measure, such as \code{"svcca"} or \code{"mutual_knn"}.}
+\item{measure}{The name of any measure, such as \code{"svcca"} or \code{"mutual_knn"}, or your own
+function of two numeric matrices that returns a number. Higher must be more alike, unless it
+is a distance: one that scores a copy 0.}
 
 \item{permutations}{How often to shuffle the rows. With K shuffles the smallest p-value is
 1 / (K + 1).}

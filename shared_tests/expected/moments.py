@@ -105,6 +105,10 @@ write_topic(
     python_only=dict.fromkeys(
         ["InputError", "InputTypeError", "TooLargeError", "RepcheckWarning"],
         "R has condition classes instead.",
+    )
+    | dict.fromkeys(
+        ["Similarity", "ConsistencyReport", "ConsistencyCurve", "View", "Effect"],
+        "R's results are lists and data frames with an S3 class.",
     ),
     r_only={"repcheck_sitrep": "It diagnoses R's link to Python."},
 )

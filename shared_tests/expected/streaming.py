@@ -52,7 +52,7 @@ def cases():
     yield through_similarity("9000 rows, names reordered", [IRIS, reordered], 30, expected=expected)
     refusals = {
         "a lost matrix": ([IRIS, {"sepal": SEPAL}], 'lacks matrix "petal"'),
-        "other columns": ([[SEPAL], [PETAL]], 'was "Sepal.Length".* is "Petal.Length"'),
+        "other columns": ([[SEPAL], [PETAL]], '"Sepal.Width" are missing.*"Petal.Width" are extra'),
         "another width": ([[SEPAL], [{"matrix": x}]], "had 2 column.* has 3"),
         "a missing value": (
             [[SEPAL], [{"matrix": [[1, None], [2, 3]]}]],

@@ -50,3 +50,29 @@ test_that("several columns of groups keep apart labels that read alike when join
   chance <- function(groups) similarity(list(iris[1:2], iris[3:4]), groups = groups)$chance
   expect_identical(chance(groups), chance(rep(1:2, each = 75)))
 })
+
+test_that("a function of two matrices gets a chance level and tests", {
+  parts <- list(sepal = iris[1:2], petal = iris[3:4])
+  first_pair <- function(x, y, power) cancor(x, y)$cor[1]^power
+  result <- similarity(parts, measure = first_pair, power = 2, permutations = 19)
+  expect_equal(result$values["sepal", "petal"], cancor(iris[1:2], iris[3:4])$cor[1]^2)
+  expect_identical(result$p_value["sepal", "petal"], 0.05)
+  expect_output(print(result), "first_pair on 150 samples.*1 of 1 pairs")
+  expect_identical(similarity(parts, measure = svcca), similarity(parts, measure = "svcca"))
+  nested <- similarity(parts, measure = function(x, y) procrustes(list(x, y))[1, 2])
+  expect_equal(nested$chance, similarity(parts, measure = "procrustes")$chance)
+})
+
+test_that("a function's own errors and warnings arrive as they are", {
+  parts <- list(iris[1:2], iris[3:4])
+  failing <- function(x, y) stop(errorCondition("no cheese", class = "pantry"))
+  expect_error(similarity(parts, measure = failing), "no cheese", class = "pantry")
+  grumbling <- function(x, y) {
+    warning("low on cheese")
+    sum(x * y)
+  }
+  expect_identical(capture_warnings(similarity(parts, measure = grumbling)), "low on cheese")
+  expect_error(similarity(parts, measure = cor), "one number, but it returned 4 values")
+  one_way <- function(x, y) cor(x[, 1], drop(y %*% 1))
+  expect_equal(c(similarity(parts[1], list(iris[1]), measure = one_way)$values), 1)
+})

@@ -57,14 +57,15 @@ def source(width: int, noise: float | None, freedom: int) -> Callable[[int], lis
 def coverage(name: str, options: dict[str, Any], setting: str) -> float:
     """Stops early, with the rate so far, once 90% is out of reach."""
     import repcheck
-    from repcheck.core.errors import gathered_warnings
-    from repcheck.core.inputs import read_matrices
-    from repcheck.inference.intervals import jackknife_interval
+    from repcheck._inputs.checks import read_matrices
+    from repcheck._measures.table import MEASURES
+    from repcheck._runtime.errors import gathered_warnings
+    from repcheck._similarity.intervals import jackknife_interval
 
     function = getattr(repcheck, name)
     rows, *recipe = SETTINGS[setting]
     draw, rng = source(*recipe), np.random.default_rng(1)
-    size, repeats = (200_000, 1) if function.streams else (3000, 5)
+    size, repeats = (200_000, 1) if MEASURES[name].streams else (3000, 5)
     truth = np.mean([function(draw(size), **options)[0, 1] for _ in range(repeats)])
 
     def score(mats: Any) -> np.ndarray:
@@ -80,7 +81,7 @@ def coverage(name: str, options: dict[str, Any], setting: str) -> float:
 
 
 def run() -> Iterator[Row]:
-    from repcheck.measures.table import MEASURES
+    from repcheck._measures.table import MEASURES
 
     for name, options in CANDIDATES:
         work = " ".join([f"`{name}`", *(f"`{key}={value}`" for key, value in options.items())])
@@ -91,7 +92,7 @@ def run() -> Iterator[Row]:
                 break
         worst = min(rates, key=rates.__getitem__)
         measured = f"{rates[worst]:.0%} ({worst})"
-        if MEASURES[name].has_interval(options):
+        if MEASURES[name].holds(MEASURES[name].interval, options):
             yield Row(work, measured, "at least 90%", rates[worst] >= 0.9)
         else:
             yield Row(work, measured, "not offered")

@@ -24,7 +24,7 @@ def rate_row(work: str, rejected: list[bool]) -> Row:
 
 def run() -> Iterator[Row]:
     import repcheck
-    from repcheck.measures.table import MEASURES
+    from repcheck._measures.table import MEASURES
 
     rng = np.random.default_rng(0)
 

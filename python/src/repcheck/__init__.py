@@ -1,106 +1,43 @@
 """Compare representations, test their consistency, separate sources and map certainty."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .core.errors import InputError, InputTypeError, RepcheckWarning, TooLargeError
-from .measures.canonical import cca, lin_reg, pwcca, svcca
-from .measures.linear import dot_product
-from .measures.shape import matched_correlation, procrustes
+from . import _saved  # noqa: F401
+from ._measures.table import MEASURES as _MEASURES
+from ._runtime.release import __version__ as __version__
 
-if TYPE_CHECKING:
-    from . import metrics, utils
-    from .alignment.curve import consistency_curve
-    from .alignment.ensemble import ConsistencyEnsemble
-    from .alignment.report import consistency
-    from .certainty.map import CertaintyMap
-    from .decomposition.ica import ICA
-    from .decomposition.storage import load
-    from .inference.models import compare_models
-    from .inference.similarity import similarity
-    from .measures.geometry import rsa
-    from .measures.kernel import (
-        cka,
-        distance_correlation,
-        hsic,
-        linear_cka,
-        repsim_hsic,
-        repsim_kernels,
-    )
-    from .measures.neighbours import jaccard_knn, mutual_knn, second_order_cosine
-    from .sources.accumulator import Accumulator
-    from .sources.capture import capture
-
-__version__ = "0.1.0"
-
-# Imported on first use, so that importing repcheck stays quick.
-_LAZY_MODULES = {
-    "Accumulator": ".sources.accumulator",
-    "CertaintyMap": ".certainty.map",
-    "ConsistencyEnsemble": ".alignment.ensemble",
-    "ICA": ".decomposition.ica",
-    "capture": ".sources.capture",
-    "cka": ".measures.kernel",
-    "compare_models": ".inference.models",
-    "consistency": ".alignment.report",
-    "consistency_curve": ".alignment.curve",
-    "distance_correlation": ".measures.kernel",
-    "hsic": ".measures.kernel",
-    "jaccard_knn": ".measures.neighbours",
-    "linear_cka": ".measures.kernel",
-    "load": ".decomposition.storage",
-    "metrics": ".metrics",
-    "mutual_knn": ".measures.neighbours",
-    "repsim_hsic": ".measures.kernel",
-    "repsim_kernels": ".measures.kernel",
-    "rsa": ".measures.geometry",
-    "second_order_cosine": ".measures.neighbours",
-    "similarity": ".inference.similarity",
-    "utils": ".utils",
+# Imported on first use, so that importing repcheck stays quick. __init__.pyi is made from this.
+_HOMES = {
+    "._certainty.map": ["CertaintyMap"],
+    "._certainty.results": ["Effect", "View"],
+    "._consistency.consistency": ["ConsistencyReport", "consistency"],
+    "._consistency.curve": ["ConsistencyCurve", "consistency_curve"],
+    "._consistency.ensemble": ["ConsistencyEnsemble"],
+    "._ica.ica": ["ICA", "load"],
+    "._measures.cka": ["repsim_hsic", "repsim_kernels"],
+    "._measures.table": ["list_measures"],
+    "._networks.capture": ["capture"],
+    "._runtime.errors": ["InputError", "InputTypeError", "RepcheckWarning", "TooLargeError"],
+    "._similarity.networks": ["compare_models"],
+    "._similarity.result": ["Similarity"],
+    "._similarity.similarity": ["similarity"],
+    "._streaming.accumulator": ["Accumulator"],
 }
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+_MODULES = ["metrics", "utils"]
 
-__all__ = [
-    "Accumulator",
-    "CertaintyMap",
-    "ConsistencyEnsemble",
-    "ICA",
-    "InputError",
-    "InputTypeError",
-    "RepcheckWarning",
-    "TooLargeError",
-    "capture",
-    "cca",
-    "cka",
-    "compare_models",
-    "consistency",
-    "consistency_curve",
-    "distance_correlation",
-    "dot_product",
-    "hsic",
-    "jaccard_knn",
-    "lin_reg",
-    "linear_cka",
-    "load",
-    "matched_correlation",
-    "metrics",
-    "mutual_knn",
-    "procrustes",
-    "pwcca",
-    "repsim_hsic",
-    "repsim_kernels",
-    "rsa",
-    "second_order_cosine",
-    "similarity",
-    "svcca",
-    "utils",
-]
+__all__ = sorted([*_HOME_OF, *_MEASURES, *_MODULES])
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY_MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = importlib.import_module(_LAZY_MODULES[name], __name__)
-    return module if module.__name__ == f"{__name__}.{name}" else getattr(module, name)
+    if name in _MEASURES:
+        return _MEASURES[name].function
+    if name in _HOME_OF:
+        return getattr(importlib.import_module(_HOME_OF[name], __name__), name)
+    if name in _MODULES:
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,11 +1,12 @@
 """Indeterminacies, and the pairwise consistency that is measured under them."""
 
-from .alignment.aligned import ConsensusEmbedding
-from .alignment.indeterminacies import Affine, Identity, Linear, Orthogonal, Permutation
-from .alignment.pairwise import PairwiseConsistency
+from ._consistency.consensus import AlignedPairs, ConsensusEmbedding
+from ._consistency.indeterminacies import Affine, Identity, Linear, Orthogonal, Permutation
+from ._consistency.pairwise import PairwiseConsistency
 
 __all__ = [
     "Affine",
+    "AlignedPairs",
     "ConsensusEmbedding",
     "Identity",
     "Linear",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .core.errors import InputError
+from ._runtime.errors import InputError
 
 __all__ = ["dense_to_sparse", "sparse_to_dense"]
 

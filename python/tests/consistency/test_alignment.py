@@ -276,6 +276,10 @@ def test_named_runs_and_columns_may_come_in_another_order():
     fitted = PairwiseConsistency("linear").fit(frames)
     shuffled = {key: frames[key][["z", "x", "y"]] for key in "cab"}
     assert fitted.score(shuffled) == fitted.score(frames)
+    assert fitted.score([pd.DataFrame(run) for run in related()]) == fitted.score(frames)
+    assert list(fitted.transform(shuffled).to_frame()) == list("xyz")
+    with pytest.raises(InputError, match='"z" is missing; "w" is extra'):
+        fitted.score(frames | {"b": shuffled["b"].rename(columns={"z": "w"})})
 
 
 @pytest.mark.parametrize(
@@ -323,19 +327,3 @@ def test_memory_follows_the_runs_and_not_their_pairs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * sum(run.nbytes for run in runs)
-
-
-@given(seed=seeds, symmetric=st.booleans())
-def test_sparse_and_dense_undo_each_other(seed, symmetric):
-    dense = np.random.default_rng(seed).choice([np.nan, 0, 0.5, -2], (4, 4))
-    dense = dense + dense.T if symmetric else dense
-    pairs, values = utils.dense_to_sparse(dense, symmetric)
-    assert len(pairs) == np.count_nonzero((np.triu if symmetric else np.array)(~np.isnan(dense)))
-    assert_array_equal(utils.sparse_to_dense(pairs, values, (4, 4), symmetric=symmetric), dense)
-
-
-def test_sparse_and_dense_refuse_to_lose_values():
-    with pytest.raises(InputError, match="not symmetric"):
-        utils.dense_to_sparse([[1, 2], [3, 4]], symmetric=True)
-    with pytest.raises(InputError, match="outside shape"):
-        utils.sparse_to_dense([[0, -1]], [1.0], (2, 2))

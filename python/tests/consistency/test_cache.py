@@ -19,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.random_projection import GaussianRandomProjection
 
 from repcheck import ConsistencyEnsemble
-from repcheck.alignment.fingerprint import fingerprint
+from repcheck._consistency.fingerprint import fingerprint
 
 X = np.random.default_rng(0).normal(size=(200, 6))
 FITTED = []

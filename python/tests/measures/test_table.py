@@ -1,7 +1,8 @@
 """What the table of measures promises, checked for every row."""
 
+import inspect
+import pickle
 from itertools import permutations
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,10 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import ortho_group
 
+import definitions
 import repcheck
-from repcheck.core.inputs import read_matrices
-from repcheck.measures.pairwise import prepare_measure, upper_pairs
-from repcheck.measures.table import INVARIANCES, MEASURES
+from measure_paths import fast, plain
+from repcheck._measures.protocol import all_pairs
+from repcheck._measures.table import INVARIANCES, MEASURES
 
 ROWS, WIDTH = 60, 6
 CHANGES = {
@@ -99,38 +101,55 @@ def test_a_constant_matrix_harms_no_other_pair(measure):
 
 
 @every_variant
-def test_shuffling_prepared_forms_equals_shuffling_rows(name, options):
-    rng = np.random.default_rng(3)
-    mats, function = pair(rng), MEASURES[name].function
-    orders, pairs = np.array([rng.permutation(ROWS) for _ in range(3)]), upper_pairs(2)
-    fast = prepare_measure(function, read_matrices(mats), **options).shuffled_scores(pairs, orders)
-    naive = [[function([mats[i], mats[j][o]], **options)[0, 1] for i, j in pairs] for o in orders]
-    np.testing.assert_allclose(fast, naive, 1e-9, 1e-12)
-
-
-@every_variant
 def test_closed_form_chance_is_the_mean_over_all_orders(name, options):
     rng = np.random.default_rng(4)
     if "k" in MEASURES[name].defaults:
         options = {"k": 2}
-    mats = read_matrices([rng.normal(1, size=(6, 3)), rng.normal(1, size=(6, 4))])
-    prepared, pairs = prepare_measure(MEASURES[name].function, mats, **options), upper_pairs(2)
+    mats = [rng.normal(1, size=(6, 3)), rng.normal(1, size=(6, 4))]
+    prepared, pairs = fast(name, mats, **options), all_pairs(2)
     chance = prepared.chance(pairs)
-    assert (chance is not None) == MEASURES[name].has_closed_chance(options)
+    assert (chance is not None) == MEASURES[name].holds(MEASURES[name].closed_chance, options)
     if chance is not None:
         every_order = np.array(list(permutations(range(6))))
         mean = prepared.shuffled_scores(pairs, every_order).mean(axis=0)
         np.testing.assert_allclose(chance, mean, 1e-9, 1e-12)
 
 
-def test_the_table_lists_every_measure():
-    public = {name for name in repcheck.__all__ if hasattr(getattr(repcheck, name), "streams")}
-    assert set(MEASURES) == public
+@every_variant
+@pytest.mark.parametrize("rows", [ROWS, 300])
+def test_fast_paths_are_the_plain_one(name, options, rows):
+    rng = np.random.default_rng(3)
+    mats = [rng.normal(1, size=(rows, width)) for width in (6, 5, 9)]
+    orders, pairs = np.array([rng.permutation(rows) for _ in range(2)]), all_pairs(3, False)
+    quick, slow = fast(name, mats, **options), plain(name, mats, **options)
+    np.testing.assert_allclose(quick.scores(pairs), slow.scores(pairs), 1e-9, 1e-12)
+    shuffled = slow.shuffled_scores(pairs, orders)
+    np.testing.assert_allclose(quick.shuffled_scores(pairs, orders), shuffled, 1e-9, 1e-12)
+    typed = {key: value.lower() for key, value in options.items() if isinstance(value, str)}
+    given = {key: value for key, value in options.items() if value is not None} | typed
+    defined = getattr(definitions, name)([mats[0], mats[1][orders[0]]], **given)
+    assert shuffled[0, 1] == pytest.approx(defined[0, 1], rel=1e-8, abs=1e-11)
 
 
-def test_the_manual_shows_the_same_table():
-    page = (Path(__file__).parents[3] / "docs" / "which-measure.md").read_text()
-    for measure in MEASURES.values():
-        marks = ["yes" if invariance in measure.invariances else "no" for invariance in INVARIANCES]
-        streams = "yes" if measure.function.streams else "no"
-        assert f"| {' | '.join([f'`{measure.name}`', measure.compares, *marks, streams])} |" in page
+@every_measure
+def test_its_function_is_public_and_names_a_wrong_option(measure):
+    function = getattr(repcheck, measure.name)
+    assert measure.name in repcheck.__all__ and pickle.loads(pickle.dumps(function)) is function
+    assert list(inspect.signature(function).parameters) == ["mats", *measure.defaults]
+    assert all(f"\n{name} : " in function.__doc__ for name in ["mats", *measure.defaults])
+    with pytest.raises(repcheck.InputTypeError, match=f"{measure.name} has no option kk. It"):
+        function([[1, 2], [2, 1]], kk=1)
+
+
+def test_the_listing_says_which_measures_stream():
+    mats = pair(np.random.default_rng(5))
+    accumulator, table = repcheck.Accumulator().update(mats), repcheck.list_measures()
+    assert table["measure"].tolist() == list(MEASURES)
+    assert table.set_index("measure").loc["svcca", "options"] == "summary_type, variance"
+    for name, streams in zip(table["measure"], table["streams"], strict=True):
+        function = getattr(repcheck, name)
+        if streams:
+            np.testing.assert_allclose(function(accumulator), function(mats), 1e-9)
+        else:
+            with pytest.raises(repcheck.InputTypeError, match="needs all rows"):
+                function(accumulator)

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from repcheck.core.distances import euclidean_distances
-from repcheck.core.matrix import Matrix
-from repcheck.core.nearest import Neighbours
+from repcheck._inputs.matrix import Matrix
+from repcheck._tiles.distances import euclidean_distances
+from repcheck._tiles.nearest import Neighbours
 
 
 @given(

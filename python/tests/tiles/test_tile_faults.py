@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 import definitions
 import repcheck
 from repcheck import InputError, RepcheckWarning, TooLargeError
-from repcheck.core import memory, tile_products
-from repcheck.measures import distance_values
+from repcheck._runtime import memory
+from repcheck._tiles import kernels, products
 
 every_kernel = pytest.mark.parametrize("kernel", ["linear", "rbf", "rbf_mean", "rbf_dualmed"])
 every_estimator = pytest.mark.parametrize("estimator", ["gretton", "song", "lange"])
@@ -274,8 +274,8 @@ def test_spearman_refuses_before_allocating(monkeypatch):
     ],
 )
 def test_no_square_matrix_is_held(monkeypatch, call):
-    monkeypatch.setattr(distance_values, "_KEPT_BYTES", 0)
-    monkeypatch.setattr(tile_products, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(kernels, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(products, "_KEPT_BYTES", 0)
     function, x = getattr(repcheck, call[0]), normal(3000, 4)
     function([x[:200]] * 2, *call[1:])
     with threadpool_limits(1):

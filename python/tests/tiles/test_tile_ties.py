@@ -11,10 +11,10 @@ from scipy.stats import spearmanr
 
 import definitions
 import repcheck
-from repcheck.core import medians
-from repcheck.core.distances import euclidean_distances
-from repcheck.core.inputs import read_matrices, read_matrix
-from repcheck.measures.pairwise import prepare_measure
+from measure_paths import fast
+from repcheck._inputs.checks import read_matrix
+from repcheck._tiles import medians
+from repcheck._tiles.distances import euclidean_distances
 
 seeds = st.integers(0, 2**16)
 scales = st.sampled_from([1, 0.1, 1 / 3, 1e-13, 7e12, np.pi])
@@ -107,7 +107,7 @@ def test_tied_neighbours_go_to_the_lower_row(name, seed, width, levels, k, scale
 def test_a_shuffle_breaks_ties_afresh(name, width):
     x, y = (np.tile(m, (2, 1)) for m in discrete(0, 25, width))
     orders = np.array([np.random.default_rng(seed).permutation(50) for seed in range(3)])
-    comparison = prepare_measure(getattr(repcheck, name), read_matrices([x, y]), k=6)
+    comparison = fast(name, [x, y], k=6)
     expected = [[exact_neighbour_measure(name, [x, y[order]], 6)[0, 1]] for order in orders]
     np.testing.assert_allclose(comparison.shuffled_scores(PAIR, orders), expected, atol=1e-12)
     assert comparison.chance(PAIR) is None

@@ -13,10 +13,9 @@ from threadpoolctl import threadpool_limits
 
 import definitions
 import repcheck
-from repcheck.core import tile_products
-from repcheck.core.inputs import read_matrices
-from repcheck.measures import distance_values, linear_kernel
-from repcheck.measures.pairwise import prepare_measure, upper_pairs
+from measure_paths import fast
+from repcheck._measures.protocol import all_pairs
+from repcheck._tiles import kernels, products
 
 KERNELS, ESTIMATORS = ["linear", "rbf", "rbf_mean", "rbf_dualmed"], ["gretton", "song", "lange"]
 CALLS = [
@@ -51,7 +50,7 @@ def defined(call, mats):
 
 
 def prepared(call, mats):
-    return prepare_measure(getattr(repcheck, call[0]), read_matrices(mats), *call[1:])
+    return fast(call[0], mats, *call[1:])
 
 
 def assert_close(actual, expected):
@@ -88,7 +87,7 @@ def test_any_shape_matches_the_definition(call, count, widths, seed):
 
 @pytest.mark.parametrize("kept_bytes", [0, 2**20])
 def test_distances_that_do_not_fit_are_computed_again(monkeypatch, kept_bytes):
-    monkeypatch.setattr(distance_values, "_KEPT_BYTES", kept_bytes)
+    monkeypatch.setattr(kernels, "_KEPT_BYTES", kept_bytes)
     mats = related(300, [4, 5, 6])
     assert_close(repcheck.cka(mats), definitions.cka(mats))
 
@@ -106,7 +105,7 @@ def assert_shuffles_match(call, mats, pairs):
 @pytest.mark.parametrize("kept", [True, False])
 def test_shuffled_scores_are_those_of_shuffled_rows(monkeypatch, call, kept):
     if not kept:
-        monkeypatch.setattr(tile_products, "_KEPT_BYTES", 0)
+        monkeypatch.setattr(products, "_KEPT_BYTES", 0)
     assert_shuffles_match(call, related(30, [4, 600, 5]), [(0, 0), (0, 1), (1, 2)])
     assert_shuffles_match(call, related(70, [3] * 5), [(0, 2), (1, 3), (0, 4)])
 
@@ -115,7 +114,7 @@ def test_shuffled_scores_are_those_of_shuffled_rows(monkeypatch, call, kept):
 @pytest.mark.parametrize("kept", [True, False])
 def test_shuffles_across_tiles(monkeypatch, call, kept):
     if not kept:
-        monkeypatch.setattr(tile_products, "_KEPT_BYTES", 0)
+        monkeypatch.setattr(products, "_KEPT_BYTES", 0)
     assert_shuffles_match(call, related(260, [600, 5]), [(0, 1), (1, 1)])
 
 
@@ -123,7 +122,7 @@ def test_shuffles_across_tiles(monkeypatch, call, kept):
 def test_rectangles_in_any_sequence(call):
     mats = related(80, [3, 4, 5, 6, 7])
     comparison, expected = prepared(call, mats), defined(call, mats)
-    for pairs in map(np.array, [[(0, 3), (1, 3), (0, 4)], [(2, 2), (1, 2)], upper_pairs(5)]):
+    for pairs in map(np.array, [[(0, 3), (1, 3), (0, 4)], [(2, 2), (1, 2)], all_pairs(5)]):
         assert_close(comparison.scores(pairs), expected[*pairs.T])
 
 
@@ -150,15 +149,15 @@ def test_chance_where_neighbours_must_overlap(call):
 
 @each([call for call in CALLS if "linear" in call])
 def test_feature_side_chance_is_the_sample_side_s(monkeypatch, call):
-    mats, pairs = related(20, [3, 4]), upper_pairs(2)
+    mats, pairs = related(20, [3, 4]), all_pairs(2)
     expected = prepared(call, mats).chance(pairs)
-    monkeypatch.setattr(linear_kernel, "_sample_side_is_cheaper", lambda mats: False)
+    monkeypatch.setattr("repcheck._measures.cka.sample_side_is_cheaper", lambda mats: False)
     assert_close(prepared(call, mats).chance(pairs), expected)
 
 
 @each([(name,) for name in NO_CLOSED_FORM])
 def test_no_chance_without_a_closed_form(call):
-    assert prepared(call, related(20, [3, 4])).chance(upper_pairs(2)) is None
+    assert prepared(call, related(20, [3, 4])).chance(all_pairs(2)) is None
 
 
 def test_published_linear_cka():
@@ -185,14 +184,10 @@ def test_same_bits_whatever_the_container_and_core_count(call, widths):
 def test_linear_cka_needs_no_numba_on_either_side():
     script = """
 import sys, numpy as np, repcheck
-from repcheck.core.inputs import read_matrices
-from repcheck.measures.pairwise import prepare_measure
 repcheck.rsa, repcheck.mutual_knn
 for rows, columns in (500, 4), (20, 900):
-    mats = read_matrices(list(np.random.default_rng(0).normal(size=(2, rows, columns))))
-    repcheck.linear_cka(mats)
-    prepared = prepare_measure(repcheck.linear_cka, mats)
-    prepared.shuffled_scores(np.array([[0, 1]]), np.arange(rows)[None])
+    mats = list(np.random.default_rng(0).normal(size=(2, rows, columns)))
+    repcheck.similarity(mats, permutations=1)
 sys.exit("numba" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 import pytest
 
-from repcheck.core import compiled_multiplier, nearest, tile_loops
+from repcheck._tiles import compiled_multiplier, loops, nearest
 
 TILE, ROW, INDICES = np.ones((4, 4)), np.ones(4), np.arange(4)
 VECTOR = r"<(?:vscale x )?\d+ x double>"
@@ -24,14 +24,14 @@ def optimised_code(function, *arguments, **options):
 @pytest.mark.parametrize(
     ("loop", "arguments", "patterns"),
     [
-        (tile_loops.finish_distances, (TILE, ROW, ROW, TILE, TILE), [COMPARE, f"store {VECTOR}"]),
-        (tile_loops.distances_between, (TILE, INDICES, INDICES), [MULTIPLY, ADD]),
+        (loops.finish_distances, (TILE, ROW, ROW, TILE, TILE), [COMPARE, f"store {VECTOR}"]),
+        (loops.distances_between, (TILE, INDICES, INDICES), [MULTIPLY, ADD]),
         (
-            tile_loops.transform,
+            loops.transform,
             (TILE, 0, ROW, ROW, ROW, ROW, False, TILE),
             [f"fptosi {VECTOR}", rf"{VECTOR} @llvm\.sqrt", r"llvm\.vector\.reduce\.fadd"],
         ),
-        (tile_loops.sift, (TILE, False, ROW, ROW), [COMPARE]),
+        (loops.sift, (TILE, False, ROW, ROW), [COMPARE]),
         (compiled_multiplier._add_products, (TILE, TILE, 0, 4, False, TILE), [MULTIPLY, ADD]),
         (nearest._keep_least, (ROW, ROW), [COMPARE]),
     ],
@@ -55,5 +55,5 @@ def test_a_scalar_loop_would_be_noticed():
 def test_the_inlined_exponential_has_all_its_digits():
     exponents = np.append(np.linspace(0, 60, 100_001), 1e300)[None]
     out, ones, zeros = np.empty_like(exponents), np.ones(exponents.size), np.zeros(exponents.size)
-    tile_loops.transform(exponents, tile_loops.GAUSSIAN, ones, ones, zeros, zeros, False, out)
+    loops.transform(exponents, loops.GAUSSIAN, ones, ones, zeros, zeros, False, out)
     np.testing.assert_allclose(out, np.exp2(-exponents), rtol=1e-15, atol=1e-50)

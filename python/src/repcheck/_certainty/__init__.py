@@ -1,0 +1,1 @@
+"""Where is this model certain?"""

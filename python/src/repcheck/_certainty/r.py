@@ -1,0 +1,190 @@
+"""Certainty maps, for R. A map crosses as plain data, so it needs no model after it is made."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._inputs.r import table
+from .._runtime.arrays import Floats
+from .._runtime.errors import InputError, gathered_warnings
+from .._runtime.options import generator
+from .._runtime.r import answer_of
+from . import binning, effects
+from .columns import Column, locate, refuse_kind
+from .grid import Grid
+from .predictor import Predictor, rejections
+from .sampling import Draws, Settings, map_model, read_settings
+from .tables import check_shape, read_feature
+
+Plain = dict[str, Any]
+
+
+def fit(
+    columns: list[Plain],
+    counts: Floats,
+    data_name: str,
+    predict: Callable[[Any], Any],
+    try_predict: Callable[[Any], Any],
+    detect: Callable[[Any], Any] | None,
+    is_defined: Callable[[int, float], bool] | None,
+    is_classifier: bool | None,
+    random_state: Any,
+    **options: Any,
+) -> Plain:
+    """`counts` says how many cases each row stands for; messages call the rows `data_name`."""
+    counts = np.array(counts, np.float64)
+    n_rows, n_cases = len(counts), float(counts.sum())
+    settings, rng = read_settings(**options), generator(random_state)
+    check_shape(n_rows, len(columns), "x")
+    names = [sent["name"] for sent in columns]
+    read = partial(_read, names, data_name, settings.resolution, n_cases)
+    kept = {}
+    for place, sent in enumerate(columns, start=1):
+        if sent["is_used"]:
+            kept[place] = read(sent)
+        elif (column := _read_unused(read, sent, settings, n_cases)) is not None:
+            kept[place] = column
+    check_shape(n_rows, len(kept), "x")
+
+    features = list(kept.values())
+    level_rows = [None if c.is_smoothed else c.level_rows() + 1.0 for c in features]
+
+    def prepare(batch: Floats) -> Plain:
+        """R copies each level from a training row, which keeps its class."""
+        values = [
+            values if rows is None else rows[values.astype(np.intp)]
+            for values, rows in zip(batch, level_rows, strict=True)
+        ]
+        is_row = [rows is not None for rows in level_rows]
+        return {"places": list(kept), "is_row": is_row, "values": values}
+
+    predictor = Predictor(features, prepare, lambda b: table(answer_of(predict, b)), is_classifier)
+    reject = None if detect is None else partial(rejections, prepare, partial(answer_of, detect))
+    places = list(kept)
+    used = [axis for axis, place in enumerate(places) if columns[place - 1]["is_used"]]
+    defined = None if is_defined is None else lambda axis, value: is_defined(places[axis], value)
+    predictor, draws = map_model(
+        predictor,
+        reject,
+        counts,
+        settings,
+        rng,
+        used,
+        defined,
+        lambda b: table(answer_of(try_predict, b)),
+    )
+    return {
+        "places": list(kept),
+        "outputs": [str(label) for label in draws.outputs],
+        "labels": [_labels(column) for column in features],
+        "draws": _plain(draws),
+        "effects": [
+            _long(effects.effect(predictor, axis, settings.bandwidth, counts))
+            for axis in range(len(features))
+        ],
+    }
+
+
+def find(names: list[str], features: list[Any]) -> list[int]:
+    return [index + 1 for index in locate(names, tuple(features))]
+
+
+def view(draws: Plain, places: list[int]) -> Plain:
+    return _long(binning.view(_restored(draws), [place - 1 for place in places]))
+
+
+def most_varied(draws: Plain, places: list[int]) -> list[int]:
+    return [axis + 1 for axis in binning.most_varied(_restored(draws), [p - 1 for p in places])]
+
+
+def _read(names: list[str], data_name: str, resolution: int, n_cases: float, sent: Plain) -> Column:
+    """From R's `send_column()`."""
+    kind, values = sent["kind"], sent.get("values", ())
+    if kind in ("factor", "text"):
+        series = pd.Series(pd.Categorical.from_codes(values, sent["levels"]))
+        series = series if kind == "factor" else series.astype(object)
+    elif kind in ("integer", "double"):
+        is_whole = kind == "integer" and not np.isnan(values).any()
+        series = pd.Series(values, dtype=np.int64 if is_whole else np.float64)
+    else:
+        raise refuse_kind("x", sent["name"], kind)
+    return read_feature(
+        series, sent["name"], names, data_name, resolution, sent["in_frame"], n_cases
+    )
+
+
+def _read_unused(
+    read: Callable[[Plain], Column], sent: Plain, settings: Settings, n_cases: float
+) -> Column | None:
+    """A column that the model ignores is mapped if it can be, and stands in nobody's way."""
+    try:
+        with gathered_warnings(discard=True):
+            column = read(sent)
+    except InputError:
+        return None
+    is_identifier = column.kind == "categories" and column.n_bins > min(
+        settings.resolution, n_cases / 2
+    )
+    return None if is_identifier else column
+
+
+def _labels(column: Column) -> list[str] | None:
+    if column.kind != "categories":
+        return None
+    return [str(level) for level in column.centers if level is not None]
+
+
+def _numbers(centers: np.ndarray, kind: str) -> Floats:
+    """R holds the labels of categories, so their numbers stand in."""
+    return np.arange(1.0, len(centers) + 1) if kind == "categories" else centers.astype(np.float64)
+
+
+def _long(grid: Grid) -> Plain:
+    headings, indices, fields = grid.long_form()
+    return {
+        "headings": headings,
+        "centers": list(map(_numbers, grid.centers, grid.kinds)),
+        "indices": [index + 1 for index in indices],
+        "fields": fields,
+    }
+
+
+def _plain(draws: Draws) -> Plain:
+    return {
+        "columns": [
+            vars(column) | {"centers": _numbers(column.centers, column.kind)}
+            for column in draws.columns
+        ],
+        "counts": draws.counts,
+        "bandwidth": draws.bandwidth,
+        "is_classifier": draws.is_classifier,
+        "rows": draws.rows.astype(np.int32),
+        "codes": bytearray(draws.codes.data),
+        "code_type": draws.codes.dtype.str,
+        "values": draws.values.T,
+        "weights": draws.weights,
+        "strata": draws.strata.astype(np.int32),
+        "rejected": draws.rejected,
+    }
+
+
+def _restored(plain: Plain) -> Draws:
+    """Copies, since a kernel would be compiled again for R's read-only arrays."""
+    columns = [Column(**sent | {"values": np.array(sent["values"])}) for sent in plain["columns"]]
+    codes = np.frombuffer(plain["codes"], plain["code_type"]).reshape(len(columns), -1)
+    return Draws(
+        columns,
+        np.array(plain["counts"]),
+        plain["bandwidth"],
+        np.arange(len(plain["values"])),
+        plain["is_classifier"],
+        plain["rows"].astype(np.intp),
+        codes,
+        np.array(plain["values"].T, order="C"),
+        np.array(plain["weights"]),
+        plain["strata"].astype(np.intp),
+        plain["rejected"],
+    )

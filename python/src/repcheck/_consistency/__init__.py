@@ -1,0 +1,1 @@
+"""Does this model learn the same thing twice?"""

@@ -1,0 +1,132 @@
+"""The options of a fit, checked."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._inputs.estimators import read_matching
+from .._inputs.matrix import Matrix
+from .._runtime.arrays import Floats, Indices, Mask, slices
+from .._runtime.dialect import literal, position
+from .._runtime.errors import InputError
+from .._runtime.memory import require_memory
+from .._runtime.options import choice, flag, positive_number, seed, whole_number
+from .._runtime.pickling import saved_part
+from .._runtime.threads import computation, parallel_map
+
+PRECISIONS = {"float64": 2.0**-52, "float32": 2.0**-23, "float16": 2.0**-10, "bfloat16": 2.0**-7}
+CONVERGED, EXHAUSTED = "tolerance", "maximum_iterations_exhausted"
+_BLOCKS_PER_TASK = 4
+_SHOWN_BY_DEFAULT = 12
+
+
+@saved_part
+@dataclass(frozen=True)
+class Options:
+    n_components: int | None
+    feature_scaling: bool
+    maximum_iterations: int
+    tolerance: float
+    algorithm: str
+    contrast: str
+    random_state: int | None
+    precision: str | None
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> "Options":
+        count, precision = given["n_components"], given["precision"]
+        return cls(
+            None if count is None else whole_number("n_components", count),
+            flag("feature_scaling", given["feature_scaling"]),
+            whole_number("maximum_iterations", given["maximum_iterations"]),
+            positive_number("tolerance", given["tolerance"]),
+            choice("algorithm", given["algorithm"], ["deflation", "symmetric"]),
+            choice("contrast", given["contrast"], ["cube", "logcosh", "exp"]),
+            seed(given["random_state"]),
+            None if precision is None else choice("precision", precision, PRECISIONS),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The attributes of `ICA`, which documents them."""
+
+    options: Options
+    columns: tuple[str, ...] | None
+    n_samples: int
+    mean: Floats
+    scale: Floats
+    components: Floats
+    mixing: Floats
+    whitening_eigenvalues: Floats
+    convergence: NDArray[np.str_]
+    iterations: Indices
+    final_delta: Floats
+    kurtosis: Floats
+    identifiable: Mask
+
+    @property
+    def names(self) -> list[str]:
+        return [f"component_{number}" for number in range(1, len(self.components) + 1)]
+
+    def transform(self, data: Any, name: str, owner: str) -> Floats:
+        with computation():
+            return self.sources(read_matching(data, self.columns, len(self.mean), name, owner))
+
+    def sources(self, matrix: Matrix) -> Floats:
+        """Of rows whose columns are in the order of the training data."""
+        return _affine(matrix, self.mean, (self.components / self.scale).T, None)
+
+    def inverse_transform(self, data: Any, exclude: Any, name: str, owner: str) -> Floats:
+        weights = self.mixing.T * self.scale
+        weights[[] if exclude is None else self._positions(exclude, "exclude")] = 0
+        with computation():
+            matrix = read_matching(data, self.names, len(weights), name, owner)
+            return _affine(matrix, np.zeros(len(weights)), weights, self.mean)
+
+    def shown(self, components: Any) -> list[int]:
+        """The positions of the components to plot."""
+        if components is None:
+            return list(range(min(len(self.components), _SHOWN_BY_DEFAULT)))
+        if not (places := self._positions(components, "components")):
+            raise InputError("components is empty. Choose at least one to plot.")
+        return list(dict.fromkeys(places))
+
+    def _positions(self, chosen: Any, argument: str) -> list[int]:
+        """From names, positions as the caller counts, or one flag for each component."""
+        if isinstance(chosen, str) or not isinstance(chosen, Iterable):
+            chosen = [chosen]
+        items, names = list(chosen), self.names
+        if len(items) == len(names) and all(isinstance(x, bool | np.bool_) for x in items):
+            return np.flatnonzero(items).tolist()
+        places: dict[Any, int] = {name: place for place, name in enumerate(names)}
+        places |= {position(place): place for place in range(len(names))}
+        for item in items:
+            if isinstance(item, bool) or not isinstance(item, str | Real) or item not in places:
+                raise InputError(
+                    f"{argument} cannot hold {literal(item)}. Pass names from {literal(names[0])} "
+                    f"to {literal(names[-1])}, positions from {position(0)} to "
+                    f"{position(len(names) - 1)}, or one flag for each component."
+                )
+        return [places[item] for item in items]
+
+
+def _affine(matrix: Matrix, before: Floats, weights: Floats, after: Floats | None) -> Floats:
+    """(x - before) @ weights + after."""
+    shape = matrix.n_rows, weights.shape[1]
+    require_memory(8 * shape[0] * shape[1], "Holding the result", "Pass fewer rows at a time.")
+    result, weights = np.empty(shape), np.ascontiguousarray(weights)
+
+    def fill(blocks: list[slice]) -> None:
+        for rows in blocks:
+            np.matmul(matrix.shifted(rows, before), weights, out=result[rows])
+            if after is not None:
+                result[rows] += after
+
+    blocks = matrix.row_blocks(min_rows=16)
+    parallel_map(fill, [blocks[p] for p in slices(len(blocks), _BLOCKS_PER_TASK)], "Transforming")
+    return result

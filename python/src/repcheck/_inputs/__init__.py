@@ -1,0 +1,1 @@
+"""The door: containers, checks, row labels and column names."""

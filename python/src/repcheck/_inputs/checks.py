@@ -1,0 +1,219 @@
+"""The one door: every matrix that a user passes comes through `read_matrix` or `read_matrices`."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._runtime.dialect import literal, position, spell
+from .._runtime.errors import InputError, InputTypeError
+from .._runtime.threads import parallel_map
+from .containers import is_data_frame, unpack
+from .matrix import Matrix, MatrixSet
+from .row_labels import check_row_labels
+
+# Several measures multiply eight values together, which must stay inside float64.
+_SMALLEST_SCALE, _LARGEST_SCALE = 1e-30, 1e30
+_DISTINCT_BY_CHANCE = 50
+
+# What pandas, Polars, readr and read.csv call a header cell that is empty.
+_NAMELESS_COLUMN = re.compile(r"Unnamed: 0(\.\d+)*|\.\.\.\d+|")
+_MAYBE_NAMELESS_COLUMN = re.compile(r"X(\.\d+)?|index|level_0")
+
+
+def read_matrix(data: Any, name: str = "X", *, min_rows: int = 2) -> Matrix:
+    """One checked matrix. A vector is one column.
+
+    Where one row is enough, the rows are a part of something larger, and may all be tiny.
+    """
+    matrix = unpack(data, name)
+    _check_shape(matrix, min_rows)
+    _check_values(matrix, is_part=min_rows < 2)
+    _check_labels(matrix)
+    return matrix
+
+
+def read_matrices(mats: Any, argument: str = "mats", *, min_rows: int = 2) -> MatrixSet:
+    """Checked matrices with the same rows, from a sequence or a mapping of names to matrices."""
+    if isinstance(mats, MatrixSet):
+        return mats
+    return read_labelled(*label_items(mats, argument), argument, min_rows)
+
+
+def read_labelled(
+    items: list[Any], labels: list[str], keys: list[str], argument: str, min_rows: int
+) -> MatrixSet:
+    """`keys` are the labels as messages write them."""
+    if not items:
+        raise InputError(f"{argument} is empty. Pass a list of matrices with the same rows.")
+    names = matrix_names(keys, argument)
+    matrices = [unpack(item, name) for item, name in zip(items, names, strict=True)]
+    for matrix in matrices:
+        _check_shape(matrix, min_rows)
+    check_same_rows(matrices)
+    cells = sum(matrix.n_rows * matrix.width for matrix in matrices)
+    parallel_map(partial(_check_values, is_part=min_rows < 2), matrices, "Checking", cells / 16)
+    for matrix in matrices:
+        _check_labels(matrix)
+    return MatrixSet(tuple(matrices), tuple(labels))
+
+
+def label_items(mats: Any, argument: str) -> tuple[list[Any], list[str], list[str]]:
+    """A collection's items, their labels, and those labels as messages write them."""
+    if isinstance(mats, Mapping):
+        return list(mats.values()), [str(key) for key in mats], [literal(key) for key in mats]
+    _check_is_collection(mats, argument)
+    items = list(mats)
+    labels = [str(position(index)) for index in range(len(items))]
+    return items, labels, labels
+
+
+def matrix_names(keys: list[str], argument: str) -> list[str]:
+    owner = "" if argument == "mats" else f" of {argument}"
+    return [f"matrix {key}{owner}" for key in keys]
+
+
+def check_same_rows(matrices: Sequence[Matrix]) -> None:
+    first = matrices[0]
+    for matrix in matrices:
+        if matrix.n_rows != first.n_rows:
+            hint = f"Transpose {matrix.name}?" if matrix.width == first.n_rows else ""
+            raise InputError(
+                f"The row counts differ: {first.name} has {first.n_rows} rows and {matrix.name} "
+                f"has {matrix.n_rows}. Every matrix needs one row per sample, for the same "
+                f"samples. {hint}".strip()
+            )
+    check_row_labels(matrices)
+
+
+def _check_is_collection(mats: Any, argument: str) -> None:
+    if isinstance(mats, list | tuple):
+        return
+    if getattr(mats, "ndim", 0) >= 3:
+        raise InputTypeError(
+            f"{argument} is one array with {mats.ndim} dimensions, and which of them counts the "
+            f"matrices is ambiguous. Pass a list of matrices, such as list({argument})."
+        )
+    is_one_matrix = hasattr(mats, "shape") or is_data_frame(mats)
+    if is_one_matrix or isinstance(mats, str | bytes) or not isinstance(mats, Iterable):
+        raise InputTypeError(
+            f"{argument} must be a list of matrices, such as [x, y], not a single "
+            f"{'matrix' if is_one_matrix else 'value'}."
+        )
+
+
+def _check_shape(matrix: Matrix, min_rows: int) -> None:
+    if matrix.n_rows < min_rows:
+        raise InputError(
+            f"Too few rows: {matrix.name} has {matrix.n_rows} sample(s), and at least {min_rows} "
+            "are needed. Rows are samples and columns are features."
+        )
+    if matrix.width == 0:
+        raise InputError(f"There are no columns in {matrix.name}. Leave it out.")
+
+
+def _check_values(matrix: Matrix, is_part: bool) -> None:
+    """One fast sum of squares shows whether any cell needs a closer look."""
+    values = matrix.values
+    if values.dtype.kind != "f":
+        return
+    if not isinstance(values, np.ndarray):
+        pieces = [values.data]
+    elif values.flags.f_contiguous or values.flags.c_contiguous:
+        flat = values.ravel(order="K")
+        pieces = [flat[start : start + 2**20] for start in range(0, flat.size, 2**20)]
+    else:
+        pieces = [values[rows] for rows in matrix.row_blocks()]
+    total = 0.0
+    with np.errstate(all="ignore"):
+        for piece in pieces:
+            wide = piece.astype(np.promote_types(piece.dtype, np.float32), copy=False)
+            total += float(np.vdot(wide, wide))
+    if not _SMALLEST_SCALE**2 * matrix.n_rows * matrix.width < total < _LARGEST_SCALE**2:
+        largest = _largest_finite_cell(matrix)
+        if largest > _LARGEST_SCALE:
+            raise _out_of_range(f"The largest value in {matrix.name} is {largest:.1e}")
+        if not is_part:
+            check_not_tiny(matrix.name, largest)
+
+
+def check_not_tiny(name: str, size: float) -> None:
+    if 0 < size < _SMALLEST_SCALE:
+        raise _out_of_range(f"The values in {name} are of the order of {size:.0e}")
+
+
+def _out_of_range(cause: str) -> InputError:
+    return InputError(
+        f"{cause}, outside {_SMALLEST_SCALE:g} to {_LARGEST_SCALE:g}, so products of its values "
+        "would leave double precision. Rescale it."
+    )
+
+
+def _largest_finite_cell(matrix: Matrix) -> float:
+    """Refuses any cell that is not finite."""
+    largest = 0.0
+    for rows in matrix.row_blocks():
+        block = matrix.block(rows)
+        if not np.isfinite(block).all():
+            row, column = np.argwhere(~np.isfinite(block))[0]
+            cells = matrix.block(slice(None), slice(column, column + 1))
+            if len(cells) > 2 and np.isnan(cells).all():
+                raise InputError(
+                    f"In {matrix.name}, {matrix.column_name(column)} is missing (NaN) in every "
+                    "row. Drop the column."
+                )
+            missing = spell(python="missing (NaN)", r="missing (NA or NaN)")
+            infinite = spell(python="infinite (inf)", r="infinite (Inf)")
+            raise InputError(
+                f"In {matrix.name}, row {position(rows.start + row)}, {matrix.column_name(column)} "
+                f"is {missing if np.isnan(block[row, column]) else infinite}. "
+                "Drop that row from all of the data, or fill it in."
+            )
+        largest = max(largest, float(np.abs(block).max()))
+    return largest
+
+
+def is_row_numbers(column: str, values: np.ndarray, columns: Sequence[str]) -> bool:
+    """Whether a numeric column is what remains of saving a table with its row numbers."""
+    nameless = _NAMELESS_COLUMN.fullmatch(column) is not None
+    if not (nameless or _MAYBE_NAMELESS_COLUMN.fullmatch(column)) or len(values) < 3:
+        return False
+    ordered = np.sort(values)
+    steps = np.diff(ordered)
+    if ordered[0] < 0 or (ordered % 1).any() or not steps.all():
+        return False
+    counts_all_rows = bool(ordered[0] <= 1 and (steps == 1).all())
+    # Rows dropped or shuffled before saving leave gaps, but an X beside a Y is a coordinate.
+    leads = column == columns[0] and "Y" not in columns
+    telling = nameless or len(values) >= _DISTINCT_BY_CHANCE or np.array_equal(ordered, values)
+    return counts_all_rows or (leads and telling)
+
+
+def refuse_row_numbers(name: str, column: str) -> InputError:
+    remedy = spell(python="index_col=0", r="row.names = 1")
+    return InputError(
+        f"In {name}, column {literal(column)} holds row numbers left over from saving a table, "
+        f"which would count as a feature. Drop it, or read the file with {remedy}. "
+        "If it is a real feature, give it another name."
+    )
+
+
+def _check_labels(matrix: Matrix) -> None:
+    """Look for signs that a table was read wrongly, though its cells are numbers."""
+    columns = matrix.columns or ()
+    if len(columns) == 1:
+        # Split at its decimal commas, a line leaves its last digits in the column.
+        first_row = "" if matrix.row_labels is None else str(matrix.row_labels[0])
+        if re.search(r"[;\t]", columns[0]) or re.search(r"\d[;\t]-?\d", first_row):
+            remedy = spell(python='sep=";" and decimal=","', r="read.csv2()")
+            raise InputError(
+                f"The only column of {matrix.name}, {literal(columns[0])}, seems to come from a "
+                f"file that was split at the wrong separator. Read it again, as with {remedy}."
+            )
+    for index, column in enumerate(columns):
+        if _NAMELESS_COLUMN.fullmatch(column) or _MAYBE_NAMELESS_COLUMN.fullmatch(column):
+            values = matrix.block(slice(None), slice(index, index + 1)).ravel()
+            if is_row_numbers(column, values, columns):
+                raise refuse_row_numbers(matrix.name, column)

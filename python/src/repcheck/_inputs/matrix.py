@@ -1,0 +1,132 @@
+"""Input that has passed the door, read by blocks as C-ordered float64."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._runtime.arrays import EPS64, Floats, Indices, slices
+from .._runtime.devices import device_of, library_of
+from .._runtime.dialect import literal, position
+from .._runtime.memory import require_memory
+from .._runtime.pickling import saved_part
+
+_BLOCK_VALUES = 2**17
+_SAMPLE_ROWS = 15
+
+
+@saved_part
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """A 2-D array or CSR matrix of finite real numbers, in the dtype and order that it came in.
+
+    `name` is how messages call it, and `eps` is the machine epsilon of the dtype it came in.
+    """
+
+    values: Any
+    name: str = "the matrix"
+    eps: float = EPS64
+    columns: tuple[str, ...] | None = None
+    row_labels: Any = None
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.values.shape[0])
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def stored(self, rows: slice | Indices, columns: slice = slice(None)) -> np.ndarray:
+        """A dense piece in the stored dtype and order. It may be the user's memory."""
+        piece = self.values[rows, columns]
+        if isinstance(piece, np.ndarray):
+            return piece
+        return piece.toarray() if device_of(piece) is None else piece.double().numpy(force=True)
+
+    def block(self, rows: slice | Indices, columns: slice = slice(None)) -> Floats:
+        """Memory order changes the last bits, so computing starts from this. Never write to it."""
+        return np.ascontiguousarray(self.stored(rows, columns), dtype=np.float64)
+
+    def shifted(self, rows: slice | Indices, shift: Floats, out: Floats | None = None) -> Floats:
+        """A block minus `shift`, in `out` or in a new array. A device's rows stay there."""
+        if (device := device_of(self.values)) is not None:
+            return library_of(device).subtract(self.values[rows], shift, out=out)
+        return np.subtract(self.stored(rows), shift, out=out, dtype=np.float64, order="C")
+
+    def dense(self) -> Floats:
+        """All rows. Never write to it."""
+        values = self.values
+        ready = isinstance(values, np.ndarray) and values.flags.c_contiguous
+        if not (ready and values.dtype == np.float64):
+            require_memory(
+                8 * self.n_rows * self.width,
+                f"Holding {self.name} in double precision",
+                "Use fewer rows or columns.",
+            )
+        return self.block(slice(None))
+
+    def row_blocks(self, min_rows: int = 1) -> list[slice]:
+        """Slices of rows that fit in cache."""
+        return slices(self.n_rows, max(min_rows, _BLOCK_VALUES // self.width))
+
+    def take(self, rows: slice | Indices) -> "Matrix":
+        return replace(self, values=self.values[rows], row_labels=None)
+
+    @property
+    def sample_rows(self) -> slice:
+        return slice(None, None, max(1, self.n_rows // _SAMPLE_ROWS))
+
+    def typical_row(self) -> Floats:
+        """Near the mean, yet made of the columns' own values, so a constant column shifts to 0."""
+        sample = self.block(self.sample_rows)
+        return np.sort(sample, axis=0)[len(sample) // 2]
+
+    def is_constant(self) -> bool:
+        """Whether all rows are the same."""
+        first = self.stored(slice(1))
+        return all((self.stored(rows) == first).all() for rows in [slice(2), *self.row_blocks()])
+
+    def column_name(self, column: int) -> str:
+        place = str(position(column))
+        label = self.columns[column] if self.columns else place
+        return f"column {place if label == place else literal(label)}"
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixSet:
+    """Matrices with the same rows. `labels` are the user's names, or positions."""
+
+    matrices: tuple[Matrix, ...]
+    labels: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.matrices)
+
+    def __iter__(self) -> Iterator[Matrix]:
+        return iter(self.matrices)
+
+    def __getitem__(self, index: int) -> Matrix:
+        return self.matrices[index]
+
+    @property
+    def n_rows(self) -> int:
+        return self.matrices[0].n_rows
+
+    @property
+    def names(self) -> list[str]:
+        return [matrix.name for matrix in self]
+
+    @property
+    def widths(self) -> list[int]:
+        return [matrix.width for matrix in self]
+
+    def constant(self) -> list[bool]:
+        return [matrix.is_constant() for matrix in self]
+
+    def select(self, indices: list[int]) -> "MatrixSet":
+        return MatrixSet(tuple(self[i] for i in indices), tuple(self.labels[i] for i in indices))
+
+    def take(self, rows: slice | Indices) -> "MatrixSet":
+        return MatrixSet(tuple(matrix.take(rows) for matrix in self), self.labels)

@@ -1,0 +1,1 @@
+"""Fitted maps between two matrices."""

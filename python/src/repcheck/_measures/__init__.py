@@ -1,0 +1,1 @@
+"""Similarity measures: the protocol, the table, and one family a file."""

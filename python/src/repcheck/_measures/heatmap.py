@@ -1,0 +1,48 @@
+"""A matrix of scores as a picture, for similarity and for consistency."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+
+from .._runtime.arrays import Floats
+
+MOST_LABELS, MOST_NUMBERED, LONGEST_LABEL = 40, 14, 36
+NO_SCORE = "0.75"
+Labels = tuple[Sequence[str], Sequence[str]]
+
+
+def draw_scores(
+    ax: Axes, values: Floats, labels: Labels, limits: tuple[float, float], **colour_bar: Any
+) -> np.ndarray:
+    """Bright is at `limits[1]`. Returns the colour of ink that shows on each cell."""
+    colours = plt.get_cmap("viridis" if limits[0] <= limits[1] else "viridis_r")
+    image = ax.imshow(
+        values, colours.with_extremes(bad=NO_SCORE), vmin=min(limits), vmax=max(limits),
+        aspect="auto", interpolation="nearest",
+    )  # fmt: skip
+    ax.figure.colorbar(image, ax=ax, aspect=30, **colour_bar)
+    ax.set_yticks(*ticks(labels[0]), parse_math=False)
+    label_columns(ax, labels[1])
+    is_bright = image.to_rgba(values)[..., 1] > 0.6
+    inks = np.where(is_bright, "black", "white")
+    for row, column in np.argwhere(~np.isnan(values) & (max(values.shape) <= MOST_NUMBERED)):
+        value = values[row, column]
+        text = f"{value:z.2f}" if limits[1] == 1 and value > -10 else f"{value:.2g}"
+        ax.text(column, row, text, ha="center", va="center", color=inks[row, column], size=8)
+    return inks
+
+
+def label_columns(ax: Axes, labels: Sequence[str]) -> None:
+    ax.set_xticks(*ticks(labels), parse_math=False)
+    if max(map(len, labels)) > 3 or len(labels) > MOST_NUMBERED:
+        plt.setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
+
+
+def ticks(labels: Sequence[str]) -> tuple[range, list[str]]:
+    """Evenly spaced labels, with long ones shortened in the middle."""
+    places, half = range(0, len(labels), -(-len(labels) // MOST_LABELS)), LONGEST_LABEL // 2
+    shown = (labels[place] for place in places)
+    return places, [s if len(s) <= LONGEST_LABEL else f"{s[: half - 1]}…{s[-half:]}" for s in shown]

@@ -1,0 +1,67 @@
+"""Measures that depend only on centred cross-products, with that engine's fast paths."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from .._inputs.matrix import Matrix
+from .._moments.bases import Form
+from .._moments.moments import Moments
+from .._moments.pairs import TileScore, each_pair, pair_scores, raw_score, shuffled_pair_scores
+from .._moments.spread import Spread, spread_of
+from .._runtime.arrays import Floats, Indices
+from .._runtime.threads import parallel_map
+from .._streaming.sources import Source
+from .protocol import Comparison, Measure
+
+
+class MomentsMeasure(Measure):
+    """`prepare` gives a `Form`, and `score` takes the place of `compare`."""
+
+    @abstractmethod
+    def score(self, a: Any, b: Any, cross: Floats) -> float:
+        """From the two forms' cross-products."""
+
+    def compare(self, a: Form, b: Form) -> float:
+        return self.score(a, b, a.rows().T @ b.rows())
+
+    def self_score(self, form: Any) -> float:
+        return 1.0
+
+    def tile_score(self, forms: list[Any]) -> TileScore:
+        """`score`, for all pairs in a tile."""
+        return each_pair(lambda i, j, cross: self.score(forms[i], forms[j], cross))
+
+    def chance(self, forms: list[Any], pairs: Indices) -> Floats | None:
+        return None
+
+    def comparison(self, source: Source, forms: list[Any]) -> Comparison:
+        return MomentsComparison(self, source, forms)
+
+
+class MomentsComparison(Comparison):
+    def scores(self, pairs: Indices) -> Floats:
+        source, score = self.source, self.measure.tile_score(self.forms)
+        if not isinstance(source, Moments):
+            return pair_scores(self.forms, pairs, score)
+
+        def score_stored(pair: list[int]) -> float:
+            i, j = pair
+            return raw_score(self.forms, score, i, j, source.cross(i, j))
+
+        return np.array(parallel_map(score_stored, pairs.tolist(), "Comparing"))
+
+    def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
+        return shuffled_pair_scores(self.forms, pairs, self.measure.tile_score(self.forms), orders)
+
+    def self_scores(self, indices: Indices) -> Floats:
+        return np.array([self.measure.self_score(self.forms[index]) for index in indices])
+
+    def chance(self, pairs: Indices) -> Floats | None:
+        return self.measure.chance(self.forms, pairs)
+
+
+def column_form(source: Matrix | Spread) -> Form:
+    """The centred columns as they are, however many."""
+    return Form(source if isinstance(source, Spread) else spread_of(source))

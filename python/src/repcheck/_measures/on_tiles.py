@@ -1,0 +1,77 @@
+"""Measures that are an inner product of centred n x n matrices, with that engine's fast paths."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Indices
+from .._runtime.dialect import listing
+from .._runtime.errors import warn
+from .._streaming.sources import Source
+from .._tiles.centring import Centring
+from .._tiles.products import CentredProducts, centred_square
+from .._tiles.walk import PairValues, prepare_all
+from .protocol import Comparison, Measure
+
+
+class TilesMeasure(Measure):
+    """`prepare` gives `PairValues`. With `why_zero` the score is their cosine, and that says why a
+    norm is 0, with {} for the names.
+    """
+
+    centring: Centring
+    why_zero: str | None = None
+
+    def finish(self, scores: Any, count: int) -> Any:
+        """From inner products or cosines to scores."""
+        return scores
+
+    def compare(self, a: PairValues, b: PairValues) -> float:
+        left, right = centred_square(a, self.centring), centred_square(b, self.centring)
+        norms = np.linalg.norm(left) * np.linalg.norm(right) if self.why_zero else 1
+        return float(self.finish(np.vdot(left, right) / norms, a.count))
+
+    def each(self, action: Callable[[Any], Any], source: Any) -> list[Any]:
+        return prepare_all(action, source)
+
+    def comparison(self, source: Source, forms: list[Any]) -> Comparison:
+        return TilesComparison(self, source, forms)
+
+
+class TilesComparison(Comparison):
+    def __init__(self, measure: TilesMeasure, source: Source, forms: list[PairValues]) -> None:
+        super().__init__(measure, source, forms)
+        self._sums = CentredProducts(forms, measure.centring)
+
+    def scores(self, pairs: Indices) -> Floats:
+        return self._scaled(self._sums.products(pairs), pairs)
+
+    def self_scores(self, indices: Indices) -> Floats:
+        # The pairs among them are asked for next, and cost little more in the same walk.
+        self._sums.products(indices[np.column_stack(np.triu_indices(len(indices)))])
+        return self._scaled(self._sums.squares[indices], np.column_stack([indices, indices]))
+
+    def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
+        return self._scaled(self._sums.shuffled_products(pairs, orders), pairs)
+
+    def chance(self, pairs: Indices) -> Floats | None:
+        self._sums.centre(pairs.ravel())
+        left, right = self._sums.traces[pairs.T]
+        mean = self.measure.centring.mean_product(left, right, self.source.n_rows)
+        return self._scaled(mean, pairs)
+
+    def _scaled(self, products: Floats, pairs: Indices) -> Floats:
+        if why_zero := self.measure.why_zero:
+            vanishes = self._sums.vanishes
+            if vanishes.any():
+                names = listing(self.source.names[index] for index in np.flatnonzero(vanishes))
+                reason = why_zero.format(names)
+                warn(f"{reason} Those scores are NaN; the other pairs are not affected.")
+            products = cosines(products, *np.where(vanishes, np.nan, self._sums.squares)[pairs.T])
+        return self.measure.finish(products, self.source.n_rows)
+
+
+def cosines(products: Floats, left_squares: Floats, right_squares: Floats) -> Floats:
+    norms = np.sqrt(left_squares) * np.sqrt(right_squares)
+    return np.clip(products / np.where(left_squares == right_squares, left_squares, norms), -1, 1)

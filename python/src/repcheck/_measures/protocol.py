@@ -1,0 +1,171 @@
+"""What a measure is: `prepare` gives a matrix's form, and `compare` the score of two forms."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._inputs.matrix import MatrixSet
+from .._moments.moments import Moments
+from .._moments.spread import each_matrix
+from .._runtime.arrays import Floats, Indices
+from .._runtime.dialect import listing
+from .._runtime.errors import InputError, Undefined, warn
+from .._runtime.threads import parallel_map
+from .._streaming.sources import Source
+
+
+class Measure(ABC):
+    """`__init__` takes the options and checks them. The class's docstring is the function's."""
+
+    @abstractmethod
+    def prepare(self, matrix: Any) -> Any:
+        """The form of a `Matrix` that is not constant or, if the measure streams, of a `Spread`.
+
+        Raises `Undefined` for one that has no score.
+        """
+
+    @abstractmethod
+    def compare(self, a: Any, b: Any) -> float:
+        """The score of two forms."""
+
+    def for_job(self, source: Source) -> "Measure":
+        """May refuse these matrices, or give an equal measure that is cheaper for them."""
+        return self
+
+    def comparison(self, source: Source, forms: list[Any]) -> "Comparison":
+        """Fast paths go in a subclass of `Comparison`, which this then returns."""
+        return Comparison(self, source, forms)
+
+    def each(self, action: Callable[[Any], Any], source: Source) -> list[Any]:
+        """Share the matrices among the workers."""
+        if isinstance(source, Moments):
+            return parallel_map(action, map(source.spread, range(len(source))), "Preparing")
+        return each_matrix(action, source.matrices)
+
+    def run(self, task: Callable[[Any], Any], items: list[Any], description: str) -> list[Any]:
+        return parallel_map(task, items, description)
+
+
+class Comparison:
+    """Matrices with their forms. These methods are the plain way, which defines the fast ones.
+
+    `pairs` is an (m, 2) array with m >= 1.
+    """
+
+    def __init__(self, measure: Any, source: Source, forms: list[Any]) -> None:
+        self.measure, self.source, self.forms = measure, source, forms
+
+    def scores(self, pairs: Indices) -> Floats:
+        """One score for each pair of different matrices."""
+
+        def score(pair: list[int]) -> float:
+            return self.measure.compare(self.forms[pair[0]], self.forms[pair[1]])
+
+        return np.array(self.measure.run(score, pairs.tolist(), "Comparing"), float)
+
+    def self_scores(self, indices: Indices) -> Floats:
+        return Comparison.scores(self, np.column_stack([indices, indices]))
+
+    def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
+        """A row of scores for each order: matrix i against `matrix_j[order]`, also for i = j."""
+        source, out = self.source, np.empty((len(orders), len(pairs)))
+        assert isinstance(source, MatrixSet)
+
+        def score(task: tuple[int, int]) -> None:
+            shuffle, right = task
+            form = self.measure.prepare(source[right].take(orders[shuffle]))
+            for place in np.flatnonzero(pairs[:, 1] == right):
+                out[shuffle, place] = self.measure.compare(self.forms[pairs[place, 0]], form)
+
+        rights = np.unique(pairs[:, 1]).tolist()
+        self.measure.run(score, [(k, j) for k in range(len(orders)) for j in rights], "Shuffling")
+        return out
+
+    def chance(self, pairs: Indices) -> Floats | None:
+        """The mean of `shuffled_scores` over all orders, where it has a closed form."""
+        return None
+
+
+class Prepared:
+    """A comparison that answers for all matrices: NaN, with one warning, where it cannot score."""
+
+    def __init__(self, measure: Measure, source: Source) -> None:
+        constant, reasons = np.array(source.constant()), []
+        kept, self._place = np.flatnonzero(~constant), np.full(len(source), -1)
+        if constant.any():
+            names = listing(source.names[i] for i in np.flatnonzero(constant))
+            reasons.append(f"Nothing varies in {names}: a constant matrix has no similarity.")
+
+        def attempt(matrix: Any) -> Any:
+            try:
+                return measure.prepare(matrix)
+            except Undefined as reason:
+                return reason.with_traceback(None)
+
+        def only(indices: Indices) -> Source:
+            return source if len(indices) == len(source) else source.select(indices.tolist())
+
+        if len(kept):
+            measure = measure.for_job(varying := only(kept))
+            forms = measure.each(attempt, varying)
+            reasons += [str(form) for form in forms if isinstance(form, Undefined)]
+            kept = kept[[not isinstance(form, Undefined) for form in forms]]
+        if len(kept):
+            self._place[kept] = np.arange(len(kept))
+            defined = [form for form in forms if not isinstance(form, Undefined)]
+            self._comparison = measure.comparison(only(kept), defined)
+        if reasons:
+            warn(" ".join([*reasons, "Those scores are NaN; the other pairs are not affected."]))
+
+    def scores(self, pairs: Indices) -> Floats:
+        places, defined = self._places(pairs)
+        same = places[:, 0] == places[:, 1]
+        out = np.full(len(pairs), np.nan)
+        if (own := defined & same).any():
+            out[own] = self._comparison.self_scores(places[own, 0])
+        if (between := defined & ~same).any():
+            out[between] = self._comparison.scores(places[between])
+        return out
+
+    def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
+        places, defined = self._places(pairs)
+        out = np.full((len(orders), len(pairs)), np.nan)
+        if defined.any():
+            out[:, defined] = self._comparison.shuffled_scores(places[defined], orders)
+        return out
+
+    def chance(self, pairs: Indices) -> Floats | None:
+        places, defined = self._places(pairs)
+        out = np.full(len(pairs), np.nan)
+        if defined.any():
+            if (expected := self._comparison.chance(places[defined])) is None:
+                return None
+            out[defined] = expected
+        return out
+
+    def _places(self, pairs: Indices) -> tuple[Indices, np.ndarray]:
+        places = self._place[pairs]
+        return places, (places >= 0).all(axis=1)
+
+
+def require_rows(source: Source, minimum: int, what: str, way_out: str = "") -> None:
+    if source.n_rows < minimum:
+        raise InputError(
+            f"Too few rows: {what} needs at least {minimum} rows, and the matrices have "
+            f"{source.n_rows}. {way_out}".strip()
+        )
+
+
+def all_pairs(count: int, symmetric: bool = True) -> Indices:
+    """Row by row; of a symmetric measure, only i <= j."""
+    return np.argwhere(np.triu(np.ones((count, count), bool), 0 if symmetric else -count))
+
+
+def as_square(pairs: Indices, values: Floats) -> Floats:
+    """A pair that is not listed has the value of its reverse."""
+    out = np.empty((pairs.max() + 1,) * 2)
+    out[pairs[:, 1], pairs[:, 0]] = values
+    out[pairs[:, 0], pairs[:, 1]] = values
+    return out

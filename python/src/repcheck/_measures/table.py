@@ -1,0 +1,164 @@
+"""Every measure. Its functions in both languages, its tests and the manual come from its row."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from .._runtime.arrays import Floats
+from .._runtime.dialect import listing
+from .._runtime.errors import InputTypeError
+from .._runtime.threads import computation
+from .._streaming.sources import needs_all_rows, read_source
+from .cca import CCA, PWCCA, SVCCA, LinReg
+from .cka import CKA, HSIC, DistanceCorrelation, LinearCKA
+from .neighbours import JaccardKNN, MutualKNN, SecondOrderCosine
+from .protocol import Measure, Prepared, all_pairs, as_square
+from .rsa import RSA
+from .shape import DotProduct, MatchedCorrelation, Procrustes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+INVARIANCES = ("shift", "scale", "rotation", "invertible map", "column order")
+
+# The options under which something holds, each with the values allowed. None stands for never.
+Condition = Mapping[str, tuple[Any, ...]] | None
+_ALWAYS: Condition = {}
+_YANAI: Condition = {"summary_type": (None, "yanai")}
+_DEFAULT_KERNEL: Condition = {"kernel_type": ("rbf", None), "estimator": ("gretton", None)}
+_DEFAULT_RSA: Condition = {"distance": ("correlation",), "method": ("spearman",)}
+
+_ANY_MAP = frozenset(INVARIANCES)
+_SHAPE = _ANY_MAP - {"invertible map"}
+_COLUMNS = _SHAPE - {"rotation"}
+_ANGLES = _SHAPE - {"shift"}
+_ROWS, _MOMENTS = frozenset({"rows"}), frozenset({"rows", "moments"})
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """`invariances` hold under the default options. A `bounded` measure is at most 1.
+
+    `closed_chance` says when its comparison knows the chance level without shuffling, and
+    `interval` when the `coverage` benchmark supports a jackknife interval.
+    """
+
+    name: str
+    measure: Callable[..., Measure]
+    compares: str
+    invariances: frozenset[str]
+    accepts: frozenset[str] = _ROWS
+    closed_chance: Condition = None
+    interval: Condition = None
+    bounded: bool = True
+    symmetric: bool = True
+    lower_is_alike: bool = False
+
+    @property
+    def streams(self) -> bool:
+        return "moments" in self.accepts
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {p.name: p.default for p in inspect.signature(self.measure).parameters.values()}
+
+    def with_options(self, *args: Any, **options: Any) -> Measure:
+        if unknown := [name for name in options if name not in self.defaults]:
+            known = (
+                f"Its options are {listing(self.defaults)}." if self.defaults else "It has none."
+            )
+            raise InputTypeError(f"{self.name} has no option {listing(unknown)}. {known}")
+        return self.measure(*args, **options)
+
+    def holds(self, condition: Condition, options: Mapping[str, Any]) -> bool:
+        chosen = self.defaults | {
+            name: value.lower() if isinstance(value, str) else value
+            for name, value in options.items()
+        }
+        return condition is not None and all(chosen[k] in condition[k] for k in condition)
+
+    @cached_property
+    def function(self) -> Callable[..., Floats]:
+        """The public function, from `mats` to M x M scores."""
+
+        def scores(mats: Any, *args: Any, **options: Any) -> Floats:
+            measure = self.with_options(*args, **options)
+            with computation():
+                source = read_source(mats, None if self.streams else needs_all_rows(self.name))
+                pairs = all_pairs(len(source), self.symmetric)
+                return as_square(pairs, Prepared(measure, source).scores(pairs))
+
+        mats = inspect.Parameter("mats", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        options = inspect.signature(self.measure).parameters.values()
+        vars(scores)["__signature__"] = inspect.Signature([mats, *options])
+        scores.__name__ = scores.__qualname__ = self.name
+        scores.__module__, scores.__doc__ = "repcheck", self._documentation()
+        return scores
+
+    def _documentation(self) -> str:
+        text = inspect.getdoc(self.measure) or self.compares
+        summary, *sections = re.split(r"\n\n(?=\w+\n-+\n)", text)
+        heading = "Parameters\n----------\n"
+        options = sections.pop(0).removeprefix(heading) if self.defaults and heading in text else ""
+        mats = (
+            f"mats : list or dict of M matrices{', or an Accumulator' * self.streams}\n"
+            "    The same samples in the rows of each; the columns may differ.\n"
+        )
+        return "\n\n".join([summary, (heading + mats + options).rstrip(), *sections])
+
+
+# fmt: off
+_TABLE = [
+    Row("linear_cka", LinearCKA, "Dot products between samples", _SHAPE, _MOMENTS,
+        _ALWAYS, _ALWAYS),
+    Row("cka", CKA, "Kernels between samples", _SHAPE, _ROWS, _ALWAYS, {"estimator": ("song",)}),
+    Row("hsic", HSIC, "Kernels, not normalised", _SHAPE, _ROWS, _ALWAYS, _DEFAULT_KERNEL,
+        bounded=False),
+    Row("distance_correlation", DistanceCorrelation, "Distances between samples", _SHAPE),
+    Row("rsa", RSA, "Ranks of dissimilarities", _ANGLES - {"rotation"}, _ROWS,
+        _ALWAYS, _DEFAULT_RSA),
+    Row("procrustes", Procrustes, "Shapes, after the best rotation", _SHAPE, _MOMENTS),
+    Row("matched_correlation", MatchedCorrelation, "Single units, matched one to one", _COLUMNS,
+        _MOMENTS),
+    Row("svcca", SVCCA, "Leading subspaces", _SHAPE, _MOMENTS, _YANAI),
+    Row("cca", CCA, "Whole subspaces", _ANY_MAP, _MOMENTS, _YANAI),
+    Row("pwcca", PWCCA, "Subspaces, weighted by use", _COLUMNS, _MOMENTS),
+    Row("lin_reg", LinReg, "Variance that each explains of the other", _SHAPE, _MOMENTS, _ALWAYS),
+    Row("mutual_knn", MutualKNN, "Shared nearest neighbours", _ANGLES, _ROWS, _ALWAYS),
+    Row("jaccard_knn", JaccardKNN, "Overlap of nearest neighbours", _ANGLES, _ROWS, _ALWAYS),
+    Row("second_order_cosine", SecondOrderCosine, "Distances to nearest neighbours", _ANGLES),
+    Row("dot_product", DotProduct, "Raw cross-products", _ANGLES - {"scale"}, _MOMENTS, _ALWAYS,
+        bounded=False),
+]
+# fmt: on
+MEASURES = {row.name: row for row in _TABLE}
+
+
+def list_measures() -> "pd.DataFrame":
+    """The measures, one in each row, with what each compares and is blind to.
+
+    Returns
+    -------
+    DataFrame
+        `measure` and `compares`; whether it ignores a `shift`, `scale`, `rotation`,
+        `invertible_map` or `column_order`; whether it `streams`, is `symmetric` and is `bounded`
+        by 1; which scores are `alike`, "higher" or "lower"; and its `options`.
+
+    Examples
+    --------
+    >>> import repcheck
+    >>> repcheck.list_measures().query("invertible_map")["measure"].tolist()
+    ['cca']
+    """
+    import pandas as pd
+
+    return pd.DataFrame(
+        {"measure": row.name, "compares": row.compares}
+        | {name.replace(" ", "_"): name in row.invariances for name in INVARIANCES}
+        | {"streams": row.streams, "symmetric": row.symmetric, "bounded": row.bounded}
+        | {"alike": "lower" if row.lower_is_alike else "higher", "options": ", ".join(row.defaults)}
+        for row in MEASURES.values()
+    )

@@ -1,0 +1,1 @@
+"""The engine for centred cross-products, bases and rank."""

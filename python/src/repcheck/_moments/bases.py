@@ -1,0 +1,157 @@
+"""Prepared forms of one matrix, and the rule for its numerical rank."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._inputs.matrix import Matrix
+from .._runtime.arrays import EPS64, Floats, Mask
+from .roots import SAFE_EIGENVALUE, safe_cholesky
+from .spread import Spread, centred_columns, column_blocks, narrowed, spread_of
+
+# Shares of the total variance that differ by less than this differ by rounding.
+_TIED_SHARE = 1e-13
+_LATE_PROJECTION_AMPLIFICATION = 300.0
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """The centred rows of `spread`, times `projection` where there is one."""
+
+    spread: Spread
+    projection: Floats | None = None
+
+    @property
+    def width(self) -> int:
+        return self.spread.width if self.projection is None else self.projection.shape[1]
+
+    @property
+    def amplification(self) -> float:
+        """How much an orthonormal form magnifies the rounding in raw cross-products."""
+        if self.projection is None:
+            return 1.0
+        return float(np.linalg.norm(self.projection * self.spread.norms[:, None]))
+
+    @property
+    def can_project_late(self) -> bool:
+        """Whether projecting the raw cross-products, not the rows, keeps enough digits."""
+        return self.amplification < _LATE_PROJECTION_AMPLIFICATION
+
+    def rows(self) -> Floats:
+        self.write_rows(slice(None), out := np.empty((self.spread.count, self.width)))
+        return out
+
+    def write_rows(self, rows: slice, out: Floats) -> None:
+        if self.projection is None:
+            self.spread.centred(rows, out)
+        else:
+            np.matmul(self.spread.centred(rows), self.projection, out=out)
+
+
+def plain_spread(source: Matrix | Spread) -> Spread:
+    """The spread of the rows up to a rotation: with more columns than rows, a narrow stand-in's."""
+    if isinstance(source, Spread):
+        return source
+    return spread_of(narrowed(source, centred_columns) if source.width > source.n_rows else source)
+
+
+def span(source: Matrix | Spread) -> Form:
+    """An orthonormal basis of the centred columns, as many as their numerical rank."""
+    if isinstance(source, Matrix) and source.width > source.n_rows:
+        return _wide_span(source)
+    spread = plain_spread(source)
+    live = spread.norms > 0
+    root = safe_cholesky(spread.gram)
+    if root is not None and _clearly_full_rank(spread):
+        projection = np.zeros((spread.width, live.sum()))
+        projection[live] = np.linalg.inv(root[live][:, live] / spread.norms[live])
+        projection[live] /= spread.norms[live, None]
+        return Form(spread, projection)
+    root = spread.root()
+    directions = _independent_directions(spread, root)
+    # Scaled by uncentred norms, the directions are orthonormal to few digits. This restores them.
+    triangle = np.linalg.qr(root @ directions, mode="r")
+    return Form(spread, directions @ np.linalg.inv(triangle))
+
+
+def leading_span(source: Matrix | Spread, variance: float) -> Form:
+    """An orthonormal basis of the fewest principal components that hold a share of the variance."""
+    if variance == 1:
+        return span(source)
+    spread = plain_spread(source)
+    eigenvalues, axes = np.linalg.eigh(spread.gram)
+    eigenvalues, axes = eigenvalues[::-1], axes[:, ::-1]
+    if not spread.norms.any():
+        return Form(spread, axes[:, :0])
+    kept = _components_holding(eigenvalues, variance)
+    if eigenvalues[kept - 1] < SAFE_EIGENVALUE / 100 * eigenvalues[0]:
+        _, singular_values, transposed = np.linalg.svd(spread.root(), full_matrices=False)
+        eigenvalues, axes = singular_values**2, transposed.T
+        kept = _components_holding(eigenvalues, variance)
+    return Form(spread, axes[:, :kept] / np.sqrt(eigenvalues[:kept]))
+
+
+def loadings(source: Matrix | Spread, basis: Form) -> Floats:
+    """The centred columns of `source` in the coordinates of its `span`."""
+    assert basis.projection is not None
+    if isinstance(source, Spread) or basis.spread.matrix is source:
+        return basis.projection.T @ basis.spread.gram
+    rows = basis.rows()
+    return np.hstack([rows.T @ centred_columns(source, part) for part in column_blocks(source)])
+
+
+def _components_holding(eigenvalues: Floats, variance: float) -> int:
+    """Equal eigenvalues have no order, so a cut among them keeps them all."""
+    shares = eigenvalues / eigenvalues.sum()
+    last = min(int(np.searchsorted(np.cumsum(shares), variance - _TIED_SHARE)), len(shares) - 1)
+    return int(np.count_nonzero(shares >= shares[last] - min(_TIED_SHARE, shares[last] / 1e6)))
+
+
+def rank_threshold(eps: float, count: int, width: int, largest: float) -> float:
+    """The rank rule: a singular value of the centred columns, each divided by its uncentred norm,
+    counts if it is above this. `largest` is the largest of them.
+    """
+    return max(eps, max(count, width) * EPS64 * largest)
+
+
+def _clearly_full_rank(spread: Spread) -> bool:
+    """For a spread with a safe Cholesky root: bounds its scaled singular values, with no SVD."""
+    live = spread.norms > 0
+    ratios = spread.norms[live] / spread.uncentred_norms[live]
+    threshold = rank_threshold(spread.eps, spread.count, len(ratios), float(np.linalg.norm(ratios)))
+    return bool(np.sqrt(SAFE_EIGENVALUE) * ratios.min(initial=1) > threshold)
+
+
+def _independent_directions(spread: Spread, root: Floats) -> Floats:
+    live = spread.norms > 0
+    scales = spread.uncentred_norms[live]
+    _, singular_values, transposed = np.linalg.svd(root[:, live] / scales, full_matrices=False)
+    largest = singular_values.max(initial=0)
+    kept = singular_values > rank_threshold(spread.eps, spread.count, len(scales), largest)
+    kept[spread.count - 1 :] = False
+    directions = np.zeros((spread.width, kept.sum()))
+    directions[live] = transposed[kept].T / singular_values[kept] / scales[:, None]
+    return directions
+
+
+def _scaled_columns(matrix: Matrix, columns: slice) -> Floats:
+    norms = np.linalg.norm(matrix.block(slice(None), columns), axis=0)
+    return centred_columns(matrix, columns) / np.where(norms > 0, norms, np.inf)
+
+
+def _wide_span(matrix: Matrix) -> Form:
+    left, singular_values, _ = np.linalg.svd(narrowed(matrix, _scaled_columns).values)
+    kept = singular_values > rank_threshold(
+        matrix.eps, matrix.n_rows, matrix.width, singular_values[0]
+    )
+    kept[-1] = False
+    spread = spread_of(Matrix(left, matrix.name))
+    # Weak directions pick up a trace of the mean, so orthonormalise them as centred.
+    chosen = np.eye(len(left))[:, kept]
+    triangle = np.linalg.qr(spread.centred(slice(None))[:, kept], mode="r")
+    return Form(spread, chosen @ np.linalg.inv(triangle))
+
+
+def varying(spread: Spread) -> Mask:
+    """The columns that the rank rule would keep, each taken alone."""
+    return spread.norms > rank_threshold(spread.eps, spread.count, 1, 0) * spread.uncentred_norms

@@ -1,0 +1,224 @@
+"""Moments of several matrices that can be merged, for rows that are seen once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from .._inputs.checks import check_not_tiny
+from .._inputs.matrix import MatrixSet
+from .._runtime.arrays import Floats, slices
+from .._runtime.devices import device_of, library_of
+from .._runtime.memory import require_memory
+from .._runtime.pickling import saved_part
+from .._runtime.threads import parallel_map, progress
+from .roots import column_norms
+from .spread import Spread
+from .summing import gram
+
+# A part may be read twice, so it is small enough to stay in the operating system's file cache.
+_PART_ROWS = 2**17
+
+
+@saved_part
+@dataclass(frozen=True)
+class Schema:
+    """What stays the same from batch to batch."""
+
+    labels: tuple[str, ...]
+    names: tuple[str, ...]
+    widths: tuple[int, ...]
+    eps: tuple[float, ...]
+
+    @classmethod
+    def of(cls, mats: MatrixSet) -> "Schema":
+        return cls(mats.labels, tuple(mats.names), tuple(mats.widths), tuple(m.eps for m in mats))
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        stops = accumulate(self.widths)
+        return [slice(stop - width, stop) for stop, width in zip(stops, self.widths, strict=True)]
+
+
+@saved_part
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Sums over the centred rows x of all matrices side by side, whose mean is `shift + offset`.
+
+    With a holding each matrix's squared norm of x, which debiased CKA needs, `products` is the
+    sum of x x', `norm_cross` of x a' and `norm_products` of a a'. `roots` has each matrix's own
+    root, which tells exactly dependent columns from nearly dependent ones.
+    """
+
+    schema: Schema
+    n_rows: int
+    shift: Floats
+    offset: Floats
+    products: Floats
+    norm_cross: Floats
+    norm_products: Floats
+    roots: tuple[Floats, ...]
+
+    def __len__(self) -> int:
+        return len(self.schema.labels)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.schema.labels
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.schema.names)
+
+    @property
+    def widths(self) -> list[int]:
+        return list(self.schema.widths)
+
+    def cross(self, i: int, j: int) -> Floats:
+        return self.products[self.schema.spans[i], self.schema.spans[j]]
+
+    def spread(self, index: int) -> Spread:
+        span = self.schema.spans[index]
+        mean, eps = (self.shift[span], self.offset[span]), self.schema.eps[index]
+        root, name = self.roots[index], self.schema.names[index]
+        return Spread(self.n_rows, *mean, self.cross(index, index), eps, None, root, name)
+
+    def checked(self) -> "Moments":
+        """Some batches may be tiny, so the door's lower limit applies to all rows together."""
+        sizes = np.abs(self.shift) + np.abs(self.offset) + column_norms(self.products)
+        for name, span in zip(self.names, self.schema.spans, strict=True):
+            check_not_tiny(name, sizes[span].max())
+        return self
+
+    def constant(self) -> list[bool]:
+        return [not self.products.diagonal()[span].any() for span in self.schema.spans]
+
+    def select(self, indices: list[int], orders: Sequence[Any] | None = None) -> "Moments":
+        """Those matrices, each with its columns in its entry of `orders` unless that is None."""
+        old = self.schema
+        fields = (old.labels, old.names, old.widths, old.eps)
+        orders = [
+            slice(None) if order is None else order for order in orders or [None] * len(indices)
+        ]
+        chosen = list(zip(indices, orders, strict=True))
+        columns = np.concatenate([np.r_[old.spans[i]][order] for i, order in chosen])
+        return Moments(
+            Schema(*(tuple(field[i] for i in indices) for field in fields)),  # type: ignore[arg-type]
+            self.n_rows,
+            self.shift[columns],
+            self.offset[columns],
+            self.products[np.ix_(columns, columns)],
+            self.norm_cross[np.ix_(columns, indices)],
+            self.norm_products[np.ix_(indices, indices)],
+            tuple(self.roots[i][:, order] for i, order in chosen),
+        )
+
+    def merge(self, other: "Moments") -> "Moments":
+        """The moments of both sets of rows, under this one's names."""
+        spans, count = self.schema.spans, self.n_rows + other.n_rows
+        gap = (other.shift - self.shift) + (other.offset - self.offset)
+        step = gap * (other.n_rows / count)
+        between = gap * np.sqrt(self.n_rows * other.n_rows / count)
+        products = np.outer(between, between)
+        products += self.products
+        products += other.products
+        norm_cross, norm_products = np.zeros(self.norm_cross.shape), np.zeros((len(self),) * 2)
+        for part, move in ((self, -step), (other, gap - step)):
+            moved = _Move(spans, part.n_rows, part.products, move)
+            norm_cross += part.norm_cross + moved.cross_gain()
+            norm_products += part.norm_products + moved.square_gain(part.norm_cross)
+
+        def root(index: int) -> Floats:
+            stacked = np.vstack([self.roots[index], other.roots[index], between[spans[index]]])
+            return np.linalg.qr(stacked, mode="r")
+
+        schema = replace(self.schema, eps=tuple(map(max, self.schema.eps, other.schema.eps)))
+        return Moments(
+            schema,
+            count,
+            self.shift,
+            self.offset + step,
+            products,
+            norm_cross,
+            norm_products,
+            _each_root(root, schema),
+        )
+
+
+def require_room_for_moments(width: int) -> None:
+    require_memory(
+        8 * 6 * width**2,
+        f"Streaming the cross-products of {width:,} columns",
+        "Pool or drop columns, or stream fewer matrices at a time. With fewer rows than columns, "
+        "pass the matrices themselves.",
+    )
+
+
+def moments_of(mats: MatrixSet) -> Moments:
+    """Of matrices on the host, or of tensors on one device, which are summed there."""
+    parts = slices(mats.n_rows, _PART_ROWS)
+    each = (_part_moments(mats.take(rows)) for rows in progress(parts, len(parts), "Reading rows"))
+    return reduce(Moments.merge, each)
+
+
+def _part_moments(mats: MatrixSet) -> Moments:
+    """From the sum of z z', where z is a shifted row, each matrix's squared norm of it, and 1."""
+    schema, count, device = Schema.of(mats), mats.n_rows, device_of(mats[0].values)
+    spans, width, library = schema.spans, sum(schema.widths), library_of(device)
+    shift = np.concatenate([matrix.typical_row() for matrix in mats])
+    placed = partial(library.asarray, device=device)
+    shifts = [placed(shift[span]) for span in spans]
+
+    def write_extended(rows: slice, out: Floats) -> None:
+        for index, span in enumerate(spans):
+            shifted = mats[index].shifted(rows, shifts[index], out[:, span])
+            out[:, width + index] = library.linalg.vecdot(shifted, shifted)
+        out[:, -1] = 1
+
+    sums = gram(write_extended, count, width + len(mats) + 1, device)
+    offset = sums[-1, :width] / count
+    products = np.outer(offset, offset)
+    products *= -count
+    products += sums[:width, :width]
+    moved = _Move(spans, count, products, offset)
+    norm_cross = sums[:width, width:-1] - moved.cross_gain()
+    norm_products = sums[width:-1, width:-1] - moved.square_gain(norm_cross)
+
+    def root(index: int) -> Floats:
+        span, matrix = spans[index], mats[index]
+        return Spread(
+            count, shift[span], offset[span], products[span, span], matrix.eps, matrix
+        ).root()
+
+    roots = _each_root(root, schema)
+    return Moments(schema, count, shift, offset, products, norm_cross, norm_products, roots)
+
+
+def _each_root(root: Callable[[int], Floats], schema: Schema) -> tuple[Floats, ...]:
+    work = sum(width**3 for width in schema.widths) / 32
+    roots = parallel_map(root, range(len(schema.widths)), "Factoring", work)
+    return tuple(map(np.ascontiguousarray, roots))
+
+
+class _Move:
+    """What the moments of squared norms gain when `move` is added to every centred row."""
+
+    def __init__(self, spans: list[slice], count: int, products: Floats, move: Floats) -> None:
+        self.count, self.move = count, move
+        self.by_matrix = np.zeros((len(move), len(spans)))
+        for index, span in enumerate(spans):
+            self.by_matrix[span, index] = move[span]
+        self.lengths = move @ self.by_matrix
+        self.traces = np.array([products.diagonal()[span].sum() for span in spans])
+        self.along = np.stack([move[span] @ products[span] for span in spans], axis=1)
+
+    def cross_gain(self) -> Floats:
+        return 2 * self.along + np.outer(self.move, self.traces + self.count * self.lengths)
+
+    def square_gain(self, norm_cross: Floats) -> Floats:
+        half = 2 * self.by_matrix.T @ (norm_cross + self.along)
+        half += np.outer(self.traces + self.count * self.lengths / 2, self.lengths)
+        return half + half.T

@@ -1,0 +1,225 @@
+"""Cross-products between prepared forms, in large BLAS-3 calls over blocks of rows.
+
+Forms stand side by side in panels. A tile is the cross-products of two panels, and is handed to a
+`TileScore` as soon as all rows are in it.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Indices, slices
+from .._runtime.memory import require_memory
+from .._runtime.threads import parallel_map, progress
+from .bases import Form
+from .summing import SLAB_ROWS, Panel, cross_products, fill
+
+_PANEL_COLUMNS = 256
+_LEAST_WAVE_VALUES, _WAVE_VALUES = 2**20, 2**25
+
+
+@dataclass(frozen=True)
+class Tile:
+    """`pairs` are the wanted pairs of forms; `rows` and `columns` hold their (start, stop)."""
+
+    values: Floats
+    pairs: Indices
+    rows: Indices
+    columns: Indices
+
+
+TileScore = Callable[[Tile], Floats]
+
+
+def each_pair(score: Callable[[int, int, Floats], float]) -> TileScore:
+    """Score forms i and j from their cross-products."""
+
+    def score_tile(tile: Tile) -> Floats:
+        places = zip(tile.pairs.tolist(), tile.rows.tolist(), tile.columns.tolist(), strict=True)
+        return np.array(
+            [score(i, j, tile.values[slice(*r), slice(*c)]) for (i, j), r, c in places], float
+        )
+
+    return score_tile
+
+
+def squared_norms(tile: Tile) -> Floats:
+    """The sum of each pair's squared cross-products, with no loop over pairs."""
+    sums = np.square(tile.values)
+    places = []
+    for axis, spans in ((1, tile.columns), (0, tile.rows)):
+        edges = np.unique(spans)
+        sums = np.add.reduceat(sums, edges[edges < sums.shape[axis]], axis=axis)
+        places.append(np.searchsorted(edges, spans[:, 0]))
+    return sums[places[1], places[0]]
+
+
+class _Layout:
+    """Which panel holds each form, and which tiles hold the wanted pairs."""
+
+    def __init__(self, forms: Sequence[Form], pairs: Indices) -> None:
+        self.pairs = pairs
+        self.panels: list[list[int]] = []
+        self.widths: list[int] = []
+        self.spans = np.zeros((len(forms), 2), np.intp)
+        panel_of = np.zeros(len(forms), np.intp)
+        used = np.unique(pairs).tolist()
+        # A panel's products with itself repeat its forms' own, which pays only among many.
+        limit = min(_PANEL_COLUMNS, sum(forms[i].width for i in used) // 4)
+        for index in used:
+            width = forms[index].width
+            if not self.panels or self.widths[-1] + width > limit:
+                self.panels.append([])
+                self.widths.append(0)
+            self.panels[-1].append(index)
+            self.spans[index] = self.widths[-1], self.widths[-1] + width
+            self.widths[-1] += width
+            panel_of[index] = len(self.panels) - 1
+        keys = panel_of[pairs[:, 0]] * len(self.panels) + panel_of[pairs[:, 1]]
+        order = np.argsort(keys, kind="stable")
+        distinct, starts = np.unique(keys[order], return_index=True)
+        self.tiles = [divmod(key, len(self.panels)) for key in distinct.tolist()]
+        self.members = dict(zip(self.tiles, np.split(order, starts[1:]), strict=True))
+
+    def tile(self, key: tuple[int, int], values: Floats) -> Tile:
+        pairs = self.pairs[self.members[key]]
+        return Tile(values, pairs, self.spans[pairs[:, 0]], self.spans[pairs[:, 1]])
+
+    def size(self, key: tuple[int, int]) -> int:
+        return self.widths[key[0]] * self.widths[key[1]]
+
+    def waves(self, budget: int) -> Iterator[list[tuple[int, int]]]:
+        """Groups of tiles that may be held at once."""
+        wave: list[tuple[int, int]] = []
+        held = 0
+        for key in self.tiles:
+            if wave and held + self.size(key) > budget:
+                yield wave
+                wave, held = [], 0
+            wave.append(key)
+            held += self.size(key)
+        yield wave
+
+
+def projected(left: Form, cross: Floats, right: Form) -> Floats:
+    """The cross-products of two forms, from those of their spreads."""
+    if left.projection is not None:
+        cross = left.projection.T @ cross
+    return cross if right.projection is None else cross @ right.projection
+
+
+def pair_scores(forms: Sequence[Form], pairs: Indices, score: TileScore) -> Floats:
+    """One score for each pair of forms. Rows are read by blocks and never held whole."""
+    if _project_late(forms, pairs):
+        score = each_pair(partial(raw_score, forms, score))
+        forms = [Form(form.spread) for form in forms]
+    layout = _Layout(forms, pairs)
+    count = forms[0].spread.count
+    require_memory(
+        8 * 4 * max(map(layout.size, layout.tiles)),
+        "Comparing every column of one matrix with every column of another",
+        "Pool or drop columns first.",
+    )
+    scores = np.empty(len(pairs))
+    budget = min(_WAVE_VALUES, max(count * sum(layout.widths) // 2, _LEAST_WAVE_VALUES))
+    if count <= 2 * SLAB_ROWS and count * sum(layout.widths) <= _WAVE_VALUES:
+        panels = _whole_panels(forms, layout)
+        _score_tiles(layout, layout.tiles, lambda k: panels[k[0]].T @ panels[k[1]], score, scores)
+        return scores
+    waves = list(layout.waves(budget))
+    for wave in progress(waves, len(waves), "Comparing"):
+        _score_tiles(layout, wave, _summed(forms, layout, wave).pop, score, scores)
+    return scores
+
+
+def raw_score(forms: Sequence[Form], score: TileScore, i: int, j: int, raw: Floats) -> float:
+    """Score one pair of forms from the cross-products of their spreads."""
+    return single_score(i, j, projected(forms[i], raw, forms[j]), score)
+
+
+def single_score(i: int, j: int, cross: Floats, score: TileScore) -> float:
+    rows, columns = (np.array([[0, length]]) for length in cross.shape)
+    return float(score(Tile(cross, np.array([[i, j]]), rows, columns))[0])
+
+
+def shuffled_pair_scores(
+    forms: Sequence[Form], pairs: Indices, score: TileScore, orders: Indices
+) -> Floats:
+    """For each order of rows, the scores with the second form of every pair in that order."""
+    layout = _Layout(forms, pairs)
+    require_memory(
+        8 * forms[0].spread.count * (sum(layout.widths) + 2 * max(layout.widths)),
+        "Shuffling the rows",
+        "Use fewer rows, or fewer matrices at a time.",
+    )
+    panels = _whole_panels(forms, layout)
+    scores = np.empty((len(orders), len(pairs)))
+    partners: dict[int, list[int]] = {}
+    for left, right in layout.tiles:
+        partners.setdefault(right, []).append(left)
+
+    def score_panel(task: tuple[int, int]) -> None:
+        shuffle, right = task
+        shuffled = panels[right].take(orders[shuffle], axis=0)
+        for left in partners[right]:
+            tile = layout.tile((left, right), panels[left].T @ shuffled)
+            scores[shuffle, layout.members[left, right]] = score(tile)
+
+    def score_panels(tasks: list[tuple[int, int]]) -> None:
+        for task in tasks:
+            score_panel(task)
+
+    tasks = [(shuffle, right) for shuffle in range(len(orders)) for right in partners]
+    flops = len(panels[0]) * sum(map(layout.size, layout.tiles)) / len(partners)
+    batches = [tasks[part] for part in slices(len(tasks), max(1, int(1e8 / flops)))]
+    parallel_map(score_panels, batches, "Shuffling")
+    return scores
+
+
+def _project_late(forms: Sequence[Form], pairs: Indices) -> bool:
+    """Projecting after the products is cheaper for few matrices."""
+    raw = np.array([form.spread.width for form in forms], float)
+    kept = np.array([form.width for form in forms], float)
+    projects = np.array([form.projection is not None for form in forms])
+    early = kept[pairs].prod(axis=1).sum() + (raw * kept * projects)[np.unique(pairs)].sum()
+    late = (raw[pairs].prod(axis=1) * (1 + raw[pairs].sum(axis=1) / forms[0].spread.count)).sum()
+    return late < early and all(form.can_project_late for form in forms)
+
+
+def _score_tiles(
+    layout: _Layout,
+    keys: list[tuple[int, int]],
+    values_of: Callable[[tuple[int, int]], Floats],
+    score: TileScore,
+    out: Floats,
+) -> None:
+    def score_tile(key: tuple[int, int]) -> None:
+        out[layout.members[key]] = score(layout.tile(key, values_of(key)))
+
+    parallel_map(score_tile, keys, "Comparing")
+
+
+def _panel(forms: Sequence[Form], layout: _Layout, panel: int) -> Panel:
+    def write(rows: slice, out: Floats) -> None:
+        for index in layout.panels[panel]:
+            forms[index].write_rows(rows, out[:, slice(*layout.spans[index])])
+
+    return Panel(layout.widths[panel], write)
+
+
+def _whole_panels(forms: Sequence[Form], layout: _Layout) -> list[Floats]:
+    count = forms[0].spread.count
+    spaces = [np.empty((count, width)) for width in layout.widths]
+    fill([_panel(forms, layout, panel) for panel in range(len(spaces))], slice(0, count), spaces)
+    return spaces
+
+
+def _summed(
+    forms: Sequence[Form], layout: _Layout, wave: list[tuple[int, int]]
+) -> dict[tuple[int, int], Floats]:
+    needed, places = np.unique(wave, return_inverse=True)
+    panels = [_panel(forms, layout, panel) for panel in needed]
+    products = cross_products(panels, forms[0].spread.count, places.reshape(-1, 2).tolist())
+    return dict(zip(wave, products, strict=True))

@@ -1,0 +1,138 @@
+"""One matrix's own moments: its mean and centred cross-products."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from .._inputs.matrix import Matrix
+from .._runtime.arrays import Floats, Indices
+from .._runtime.devices import device_of, library_of
+from .._runtime.memory import require_memory
+from .._runtime.threads import parallel_map, progress
+from .roots import column_norms, square_root
+from .summing import Panel, cross_products, gram, is_worth_sharing, row_blocks
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The mean is `shift + offset`, kept apart so that a mean of 1e8 costs no digits.
+
+    `gram` holds the centred cross-products; a constant column's are exactly 0. A spread has the
+    rows themselves in `matrix` or, where they were streamed, a `stored_root`.
+    """
+
+    count: int
+    shift: Floats
+    offset: Floats
+    gram: Floats
+    eps: float
+    matrix: Matrix | None = None
+    stored_root: Floats | None = None
+    name: str = "the matrix"
+
+    @property
+    def width(self) -> int:
+        return len(self.shift)
+
+    @property
+    def mean(self) -> Floats:
+        return self.shift + self.offset
+
+    @cached_property
+    def norms(self) -> Floats:
+        """Of the centred columns."""
+        return column_norms(self.gram)
+
+    @property
+    def uncentred_norms(self) -> Floats:
+        return np.sqrt(self.norms**2 + self.count * self.mean**2)
+
+    def centred(self, rows: slice | Indices, out: Floats | None = None) -> Floats:
+        assert self.matrix is not None
+        block = self.matrix.shifted(rows, self.shift, out)
+        block -= self.offset
+        return block
+
+    def root(self) -> Floats:
+        """R with R'R = gram, whose small singular values are as good as those of the rows."""
+        if self.stored_root is not None:
+            return self.stored_root
+        return square_root(self.gram, self._turned_gram)
+
+    def _turned_gram(self, turn: Floats) -> Floats:
+        assert self.matrix is not None
+        matrix, device = self.matrix, device_of(self.matrix.values)
+        library = library_of(device)
+        shift, offset, turn = (
+            library.asarray(a, device=device) for a in (self.shift, self.offset, turn)
+        )
+
+        def write(rows: slice, out: Floats) -> None:
+            centred = matrix.shifted(rows, shift)
+            centred -= offset
+            library.matmul(centred, turn, out=out)
+
+        return gram(write, self.count, self.width, device)
+
+
+def spread_of(matrix: Matrix) -> Spread:
+    """One pass over the rows."""
+    count, width = matrix.n_rows, matrix.width
+    require_memory(
+        8 * 6 * width**2,
+        f"Working with the cross-products of the {width:,} columns of {matrix.name}",
+        "Pool or drop columns first.",
+    )
+    shift = matrix.typical_row()
+    shifted = Panel(width, lambda rows, out: matrix.shifted(rows, shift, out))
+    ones = Panel(1, lambda rows, out: out.fill(1))
+    products, sums = cross_products([shifted, ones], count, [(0, 0), (1, 0)])
+    offset = sums[0] / count
+    products -= count * np.outer(offset, offset)
+    return Spread(count, shift, offset, products, matrix.eps, matrix, name=matrix.name)
+
+
+def column_blocks(matrix: Matrix) -> list[slice]:
+    return row_blocks(matrix.width, matrix.n_rows)
+
+
+def centred_columns(matrix: Matrix, columns: slice) -> Floats:
+    block = matrix.block(slice(None), columns)
+    block = block - block[0]
+    block -= block.mean(axis=0)
+    block -= block.mean(axis=0)
+    return block
+
+
+def narrowed(matrix: Matrix, read_columns: Callable[[Matrix, slice], Floats]) -> Matrix:
+    """An n x n stand-in for a wide matrix: the rows that `read_columns` gives, rotated."""
+    count = matrix.n_rows
+    require_memory(
+        8 * 8 * count**2,
+        f"Working with all pairs of the {count:,} rows of {matrix.name}",
+        "Use fewer rows, or pool the columns until there are fewer of them than rows.",
+    )
+
+    def gram_after(turn: Floats) -> Floats:
+        return gram(
+            lambda part, out: np.matmul(read_columns(matrix, part).T, turn, out=out), *shape
+        )
+
+    shape = matrix.width, count
+    products = gram(lambda part, out: np.copyto(out, read_columns(matrix, part).T), *shape)
+    root = square_root(products, gram_after)
+    return Matrix(np.ascontiguousarray(root.T), matrix.name, matrix.eps)
+
+
+def each_matrix(prepare: Callable[[Matrix], Result], matrices: Sequence[Matrix]) -> list[Result]:
+    """Spread the workers over the matrices, or over the blocks of each, whichever are more."""
+    shapes = [sorted(matrix.values.shape) for matrix in matrices]
+    if not any(is_worth_sharing(long, short, len(matrices)) for short, long in shapes):
+        work = sum(long * short**2 for short, long in shapes) / 32
+        return parallel_map(prepare, matrices, "Preparing", work)
+    return [prepare(matrix) for matrix in progress(matrices, len(matrices), "Preparing")]

@@ -1,0 +1,125 @@
+"""The one routine that sums cross-products, of dense, sparse, streamed and device rows alike."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime.arrays import Floats, slices
+from .._runtime.devices import empty_on, library_of
+from .._runtime.memory import Scratch
+from .._runtime.threads import parallel_map, parallel_sum, progress
+
+Write = Callable[[slice, Any], object]
+Pairs = Sequence[Sequence[int]]
+
+_BLOCK_VALUES, _DEVICE_BLOCK_VALUES, _SLAB_VALUES = 2**17, 2**24, 2**20
+_MIN_BLOCK_ROWS, SLAB_ROWS = 512, 1024
+_FEWEST_TASKS, _MOST_BLOCKS_PER_TASK = 8, 16
+# Beyond this many sums squared, a copy for each task is too much, so tasks share one by pieces.
+_PIECE = 768
+
+
+class Panel(NamedTuple):
+    """Columns that are read together. `write(rows, out)` puts some rows of them in `out`."""
+
+    width: int
+    write: Write
+
+
+def cross_products(
+    panels: Sequence[Panel], count: int, pairs: Pairs, device: Any = None, slab_rows: int = 0
+) -> list[Floats]:
+    """A'B over `count` rows, for each pair of panels. `slab_rows` limits the rows held at once."""
+    sizes = [panels[i].width * panels[j].width for i, j in pairs]
+    width = sum(panel.width for panel in panels)
+    if device is None and (slab_rows or sum(sizes) > _PIECE**2):
+        return _by_slabs(panels, count, pairs, slab_rows or max(SLAB_ROWS, _SLAB_VALUES // width))
+    library, stops, scratch = library_of(device), list(accumulate(sizes)), Scratch()
+
+    def each_pair(sums: Any) -> list[Any]:
+        ends = zip(pairs, sizes, stops, strict=True)
+        return [
+            sums[stop - size : stop].reshape(panels[i].width, -1) for (i, _), size, stop in ends
+        ]
+
+    def products(rows: slice) -> Any:
+        length, start, blocks = rows.stop - rows.start, 0, []
+        space = empty_on(device, length * width) if device else scratch.shaped(length * width)
+        for panel in panels:
+            blocks.append(
+                space[length * start : length * (start + panel.width)].reshape(length, -1)
+            )
+            panel.write(rows, blocks[-1])
+            start += panel.width
+        sums = empty_on(device, stops[-1])
+        for (i, j), out in zip(pairs, each_pair(sums), strict=True):
+            library.matmul(blocks[i].T, blocks[j], out=out)
+        return sums
+
+    if device is not None:  # one task, since a thread has its own stream
+        parts = slices(count, max(1, _DEVICE_BLOCK_VALUES // width))
+        return each_pair(parallel_sum(products, parts, "", len(parts)).numpy(force=True))
+    parts = row_blocks(count, width)
+    per_task = min(_MOST_BLOCKS_PER_TASK, -(-len(parts) // _FEWEST_TASKS))
+    return each_pair(parallel_sum(products, parts, "Reading rows", per_task))
+
+
+def gram(write: Write, count: int, width: int, device: Any = None, slab_rows: int = 0) -> Floats:
+    """The cross-products of one panel with itself."""
+    return cross_products([Panel(width, write)], count, [(0, 0)], device, slab_rows)[0]
+
+
+def row_blocks(count: int, width: int) -> list[slice]:
+    return slices(count, max(_MIN_BLOCK_ROWS, _BLOCK_VALUES // width))
+
+
+def is_worth_sharing(count: int, width: int, n_matrices: int) -> bool:
+    """Whether one matrix's rows make more full tasks than there are matrices."""
+    return len(row_blocks(count, width)) > n_matrices * _MOST_BLOCKS_PER_TASK
+
+
+def fill(panels: Sequence[Panel], rows: slice, spaces: Sequence[Floats]) -> None:
+    """Write `rows` of each panel at the top of its space."""
+
+    def write(task: tuple[int, slice]) -> None:
+        index, part = task
+        source = slice(rows.start + part.start, rows.start + part.stop)
+        panels[index].write(source, spaces[index][part])
+
+    length = rows.stop - rows.start
+    tasks = [
+        (i, part) for i, panel in enumerate(panels) for part in row_blocks(length, panel.width)
+    ]
+    parallel_map(write, tasks, "Reading rows")
+
+
+def _by_slabs(panels: Sequence[Panel], count: int, pairs: Pairs, slab_rows: int) -> list[Floats]:
+    """The workers read one slab of rows together, then each adds to its own pieces of the sums."""
+    slabs = slices(count, slab_rows)
+    spaces = [np.empty((-(-count // len(slabs)), panel.width)) for panel in panels]
+    totals = [np.empty((panels[i].width, panels[j].width)) for i, j in pairs]
+    pieces = [
+        (total, i, j, left, right)
+        for total, (i, j) in zip(totals, pairs, strict=True)
+        for left, right in product(
+            *(slices(side, min(_PIECE, 4 * slab_rows)) for side in total.shape)
+        )
+        if i != j or left.start <= right.start
+    ]
+
+    def add(task: tuple[slice, Floats, int, int, slice, slice]) -> None:
+        slab, total, i, j, left, right = task
+        rows = slice(slab.stop - slab.start)
+        if slab.start:
+            total[left, right] += spaces[i][rows, left].T @ spaces[j][rows, right]
+        else:
+            np.matmul(spaces[i][rows, left].T, spaces[j][rows, right], out=total[left, right])
+        if slab.stop == count and i == j and left != right:
+            total[right, left] = total[left, right].T
+
+    for slab in progress(slabs, len(slabs), "Reading rows"):
+        fill(panels, slab, spaces)
+        parallel_map(add, [(slab, *piece) for piece in pieces], "Reading rows")
+    return totals

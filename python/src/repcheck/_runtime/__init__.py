@@ -1,0 +1,1 @@
+"""Errors, options, threads, progress, memory and compiling."""

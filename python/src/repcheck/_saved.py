@@ -1,0 +1,58 @@
+"""The migrations of released pickles. `_runtime/pickling.py` has the format of today's."""
+
+import sys
+from functools import partial
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from ._runtime.pickling import MIGRATIONS, PARTS, State
+
+# Pickles of 0.1.0 have no version, and name the modules of these folders.
+_MODULES_OF_0_1_0 = {
+    "alignment": "aligned alignment curve engines ensemble indeterminacies maps pairwise report",
+    "certainty": "columns exact map models predictor results sampling tables",
+    "core": "errors matrix moments",
+    "decomposition": "ica options",
+    "inference": "result",
+    "sources": "accumulator batches",
+}
+
+
+def _from_0_1_0(kind: type, state: State) -> State:
+    if kind.__name__ != "Similarity":
+        return state
+    bounded = state["measure"] not in ("hsic", "dot_product")
+    return state | {"one_set": state["symmetric"], "bounded": bounded, "lower_is_alike": False}
+
+
+def _by_bare_name(module: str, name: str) -> Any:
+    """A pickle names its public class first, and importing that marks all of its parts."""
+    if name in PARTS:
+        return PARTS[name]
+    for home in map(import_module, ["repcheck", "repcheck.metrics"] if name[0].isupper() else []):
+        if name in home.__all__:
+            return getattr(home, name)
+    raise AttributeError(f"module {module!r} has no attribute {name!r}")
+
+
+class _ReleasedModules:
+    """An importer of those modules, in which a name leads to today's class or function."""
+
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        package, folder, module, *_more = [*name.split("."), "", ""]
+        if package != "repcheck" or folder not in _MODULES_OF_0_1_0:
+            return None
+        is_known = not module or module in _MODULES_OF_0_1_0[folder].split()
+        return ModuleSpec(name, self, is_package=not module) if is_known else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__getattr__"] = partial(_by_bare_name, module.__name__)
+
+
+MIGRATIONS[:] = [_from_0_1_0]
+sys.meta_path.append(_ReleasedModules())

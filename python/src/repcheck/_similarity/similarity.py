@@ -1,0 +1,234 @@
+"""The front door: scores with their chance level, significance and interval."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._inputs.matrix import MatrixSet
+from .._measures.own_function import OwnFunction
+from .._measures.protocol import Prepared, all_pairs, as_square
+from .._measures.table import MEASURES, Row
+from .._runtime.arrays import Floats, Indices
+from .._runtime.dialect import listing, literal
+from .._runtime.errors import InputError, gathered_warnings
+from .._runtime.options import choice, generator, positive_number, whole_number
+from .._runtime.threads import computation
+from .._streaming.sources import Source, needs_all_rows, read_source, read_two_sets
+from .intervals import jackknife_interval
+from .nulls import mean_null, null_scores, read_groups, rounding, significance
+from .result import Similarity
+
+_CHANCE_SHUFFLES = 10
+
+
+def similarity(
+    mats: Any,
+    other: Any = None,
+    *,
+    measure: str | Callable[..., float] = "linear_cka",
+    permutations: int = 0,
+    groups: Any = None,
+    interval: float | None = None,
+    random_state: Any = 0,
+    **options: Any,
+) -> Similarity:
+    """Score pairs of representations, and say what unrelated ones would score.
+
+    Parameters
+    ----------
+    mats : list or dict of matrices, or an Accumulator
+        The same samples in the rows of each. A dict's keys become the labels.
+    other : list or dict of matrices, optional
+        Compare each of `mats` with each of these, instead of with one another.
+    measure : str or function, default "linear_cka"
+        The name of any measure, or your own ``f(x, y)`` of two float64 arrays that returns a
+        number. Higher must be more alike, unless it is a distance: one that scores a copy 0.
+    permutations : int, default 0
+        How often to shuffle the rows, for `p_value`, `p_adjusted` and `calibrated`. With K
+        shuffles the smallest p-value is 1 / (K + 1).
+    groups : array-like of shape (n_samples,), optional
+        Rows are shuffled only within their group, so agreement that the groups alone explain
+        counts as chance.
+    interval : float, optional
+        The level of a jackknife interval, such as 0.95, for `lower` and `upper`.
+    random_state : int, NumPy Generator or RandomState, or None, default 0
+        Seeds the shuffles and the jackknife's folds.
+    **options
+        Passed to the measure.
+
+    Returns
+    -------
+    Similarity
+
+    References
+    ----------
+    Groger et al., arXiv 2602.14486, for the calibrated score.
+
+    Examples
+    --------
+    >>> import numpy as np, repcheck
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 100, 20))
+    >>> result = repcheck.similarity({"x": x}, {"noisy": x + noise}, permutations=99)
+    >>> result.p_value
+    array([[0.01]])
+    """
+    request = Request(measure, permutations, groups, interval, random_state, options)
+    with request.scope():
+        refusal = request.refusal_of_moments()
+        if other is None:
+            return request.answer(read_source(mats, refusal), None)
+        return request.answer(*read_two_sets(mats, other, refusal))
+
+
+class Request:
+    """The checked options of one call."""
+
+    def __init__(
+        self,
+        measure: Any,
+        permutations: int,
+        groups: Any,
+        interval: float | None,
+        random_state: Any,
+        options: Mapping[str, Any],
+    ) -> None:
+        self.row, self.options = _read_measure(measure, dict(options)), dict(options)
+        self.is_own = self.row is not MEASURES.get(self.row.name)
+        self.measure = self.row.with_options(**({} if self.is_own else options))
+        self.permutations = whole_number("permutations", permutations, minimum=0)
+        self.groups = groups
+        self.interval = None if interval is None else _checked_level(self.row, options, interval)
+        # Separate streams, so that asking for one thing never changes another.
+        self.test_rng, self.chance_rng, self.fold_rng = generator(random_state).spawn(3)
+
+    def scope(self) -> AbstractContextManager[None]:
+        """A user's function keeps the BLAS threads that the user allows."""
+        return gathered_warnings() if self.is_own else computation()
+
+    def refusal_of_moments(self) -> Exception | None:
+        row = self.row
+        needs = {
+            row.name: not row.streams,
+            "Shuffling, for permutations or groups,": self.permutations or self.groups is not None,
+            "An interval": self.interval is not None,
+            f"Shuffling for the chance level of {row.name}, which has no closed form here,": (
+                not row.holds(row.closed_chance, self.options)
+            ),
+        }
+        return next((needs_all_rows(what) for what, needed in needs.items() if needed), None)
+
+    def answer(self, source: Source, split: int | None) -> Similarity:
+        """Compare the first `split` matrices with the rest or, for None, all with all."""
+        row, count, groups = self.row, len(source), None
+        if not isinstance(source, MatrixSet):
+            if (refusal := self.refusal_of_moments()) is not None:
+                raise refusal
+        elif self.groups is not None:
+            groups = read_groups(self.groups, source)
+        pairs = all_pairs(count, row.symmetric) if split is None else _rectangle(split, count)
+        prepared = Prepared(self.measure, source)
+        values = prepared.scores(pairs)
+        if isinstance(self.measure, OwnFunction) and isinstance(source, MatrixSet):
+            row = replace(row, lower_is_alike=self.measure.is_distance(source))
+            if split is None and _is_symmetric(square := values.reshape(count, count)):
+                row, pairs = replace(row, symmetric=True), all_pairs(count)
+                values = square[tuple(pairs.T)]
+        fields = self._with_nulls(row, prepared, source.n_rows, pairs, values, groups)
+        if self.interval is not None:
+            assert isinstance(source, MatrixSet)
+            fields["lower"], fields["upper"] = self._bounds(source, pairs, values)
+        arrays = {
+            name: as_square(pairs, field) if split is None else field.reshape(split, -1)
+            for name, field in fields.items()
+        }
+        return Similarity(
+            measure=row.name,
+            options=self.options,
+            n_samples=source.n_rows,
+            row_labels=list(source.labels[:split]),
+            column_labels=list(source.labels[split:]),
+            one_set=split is None,
+            symmetric=split is None and row.symmetric,
+            bounded=row.bounded,
+            lower_is_alike=row.lower_is_alike,
+            permutations=self.permutations,
+            grouped=groups is not None,
+            interval=self.interval,
+            **arrays,
+        )
+
+    def _with_nulls(
+        self,
+        row: Row,
+        prepared: Prepared,
+        n_rows: int,
+        pairs: Indices,
+        values: Floats,
+        groups: Indices | None,
+    ) -> dict[str, Floats]:
+        chance = prepared.chance(pairs) if groups is None else None
+        between = pairs[:, 0] != pairs[:, 1]
+        shuffle = partial(null_scores, prepared, n_rows, groups)
+        nulls = shuffle(pairs[between], self.permutations, self.test_rng)
+        if chance is None:
+            chance = np.empty(len(pairs))
+            chance[between] = mean_null(nulls)
+            rest = ~between | (self.permutations < _CHANCE_SHUFFLES)
+            chance[rest] = mean_null(shuffle(pairs[rest], _CHANCE_SHUFFLES, self.chance_rng))
+        fields = {"values": values, "chance": np.where(np.isnan(values), np.nan, chance)}
+        if self.permutations:
+            sign, bounded = (-1, False) if row.lower_is_alike else (1, row.bounded)
+            tests = significance(sign * values[between], sign * nulls, bounded)
+            for name, tested in vars(tests).items():
+                fields[name] = np.full(len(pairs), np.nan)
+                fields[name][between] = tested
+            has_headroom = fields["chance"] < 1 - rounding(values, bounded)
+            fields["calibrated"][~between & has_headroom & bounded] = 1
+        return fields
+
+    def _bounds(self, mats: MatrixSet, pairs: Indices, values: Floats) -> tuple[Floats, Floats]:
+        def score(rows: MatrixSet) -> Floats:
+            return Prepared(self.measure, rows).scores(pairs)
+
+        assert self.interval is not None
+        lower, upper = jackknife_interval(score, mats, values, self.interval, self.fold_rng)
+        return (np.maximum(lower, -1), np.minimum(upper, 1)) if self.row.bounded else (lower, upper)
+
+
+def _read_measure(measure: Any, options: dict[str, Any]) -> Row:
+    if not callable(measure):
+        return MEASURES[choice("measure", measure, MEASURES)]
+    name = getattr(measure, "__name__", "<lambda>").replace("<lambda>", "your function")
+    if name in MEASURES and measure is MEASURES[name].function:
+        return MEASURES[name]
+    own = OwnFunction(measure, options)
+    return Row(name, lambda: own, "", frozenset(), bounded=False, symmetric=False)
+
+
+def _is_symmetric(square: Floats) -> bool:
+    return np.allclose(square, square.T, rtol=1e-9, atol=0, equal_nan=True)
+
+
+def _rectangle(split: int, count: int) -> Indices:
+    return np.mgrid[:split, split:count].reshape(2, -1).T
+
+
+def _checked_level(measure: Row, options: Mapping[str, Any], interval: object) -> float:
+    level = positive_number("interval", interval)
+    if level >= 1:
+        raise InputError(f"interval is a level below 1, such as 0.95, not {level:g}.")
+    if not measure.holds(measure.interval, options):
+        offered = [
+            f"{row.name}({', '.join(f'{k} = {literal(v[0])}' for k, v in row.interval.items())})"
+            for row in MEASURES.values()
+            if row.interval is not None
+        ]
+        raise InputError(
+            f"There is no interval for {measure.name} with these options: simulation has "
+            f"not shown that it holds its level. There is one for {listing(offered)}."
+        )
+    return level

@@ -1,0 +1,1 @@
+"""Rows that are not all in memory: the accumulator and Dask."""

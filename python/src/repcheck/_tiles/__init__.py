@@ -1,0 +1,1 @@
+"""The engine for pairs of rows, in cache-sized tiles."""

@@ -1,0 +1,154 @@
+"""Squared Euclidean distances between rows, each with nearly all its digits, a tile at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from .._inputs.matrix import Matrix
+from .._runtime.arrays import EPS64, Floats, Indices
+from .._runtime.memory import require_memory
+from .loops import distances_between, finish_distances
+from .walk import Rows, copy_tile, is_wide, sum_over_columns
+
+# Bounds the error of computing a distance, as a share of it.
+RELATIVE_ERROR = 2.0**-41
+
+_Read = Callable[[slice, slice], Floats]
+
+
+class Distances(ABC):
+    """Distances d and e are equal up to rounding if |d - e| <= RELATIVE_ERROR d + resolution.
+
+    `resolution` is how far the rounding of the rows' own values can move a distance.
+    """
+
+    count: int
+    resolution: float
+
+    @abstractmethod
+    def squared(self, rows: Rows, columns: Rows, out: Floats) -> Floats:
+        """Fill `out` and return it."""
+
+    @abstractmethod
+    def squared_between(self, first: Indices, second: Indices) -> Floats:
+        """For pairs of single rows."""
+
+    @abstractmethod
+    def mean_squared(self) -> float:
+        """Over all pairs of different rows."""
+
+    def tolerance(self, distance: float) -> float:
+        return RELATIVE_ERROR * distance + self.resolution
+
+
+class NoDirection(Exception):
+    """Some rows cannot be scaled to length 1."""
+
+    def __init__(self, rows: Indices) -> None:
+        self.rows = rows
+
+
+def euclidean_distances(matrix: Matrix) -> Distances:
+    shift = matrix.typical_row()
+    sample = matrix.block(matrix.sample_rows)
+    # A constant column is the same in every row, and so is its rounding.
+    level = shift != 0
+    level[level] = (sample != shift).any(axis=0)[level]
+    resolution = 2 * EPS64 * float(np.median(np.linalg.norm(sample[:, level], axis=1)))
+    return _distances(matrix, matrix.block, shift, resolution)
+
+
+def chord_distances(matrix: Matrix, centre: bool) -> Distances:
+    """Between rows scaled to length 1, so that half the square is 1 - cosine (or correlation).
+
+    Unlike 1 - x.y, this keeps its digits for rows that nearly coincide.
+    """
+    means, residues, lengths = np.zeros((3, matrix.n_rows, 1))
+    for rows in matrix.row_blocks():
+        block = matrix.block(rows)
+        if centre:
+            constant = (block == block[:, :1]).all(axis=1, keepdims=True)
+            means[rows] = np.where(constant, block[:, :1], block.mean(axis=1, keepdims=True))
+            block = block - means[rows]
+            residues[rows] = block.mean(axis=1, keepdims=True)
+            block -= residues[rows]
+        lengths[rows, 0] = _row_lengths(block)
+    if not lengths.all():
+        raise NoDirection(np.flatnonzero(lengths == 0))
+
+    def read(rows: slice, features: slice) -> Floats:
+        block = matrix.block(rows, features)
+        return (block - means[rows] - residues[rows] if centre else block) / lengths[rows]
+
+    # Centring a row magnifies its rounding by the ratio of its mean to its spread.
+    magnified = np.sqrt(matrix.width) * float(np.median(np.abs(means) / lengths))
+    shift = Matrix(read(matrix.sample_rows, slice(None))).typical_row()
+    return _distances(matrix, read, shift, 2 * EPS64 * (4 + magnified))
+
+
+def _row_lengths(block: Floats) -> Floats:
+    squares = np.square(block).sum(axis=1)
+    lengths = np.sqrt(squares)
+    underflowed = squares < 1e-280
+    lengths[underflowed] = np.hypot.reduce(block[underflowed], axis=1, initial=0)
+    return lengths
+
+
+def _distances(matrix: Matrix, read: _Read, shift: Floats, resolution: float) -> Distances:
+    if not is_wide(matrix):
+        require_memory(
+            3 * 8 * matrix.n_rows * matrix.width,
+            f"Holding {matrix.name} in double precision",
+            "Use fewer rows or columns.",
+        )
+        return _Points(read(slice(None), slice(None)), shift, resolution)
+
+    def share(rows: slice, columns: slice, features: slice) -> Floats:
+        left = _Points(read(rows, features), shift[features])
+        right = left if rows == columns else _Points(read(columns, features), shift[features])
+        everything = slice(None)
+        return left.against(everything, right, everything, np.empty((left.count, right.count)))
+
+    return _Stored(sum_over_columns(matrix, share), resolution)
+
+
+class _Points(Distances):
+    def __init__(self, rows: Floats, shift: Floats, resolution: float = 0) -> None:
+        self.count, self.resolution = len(rows), resolution
+        # Read-only whatever came in, so that numba compiles each loop once.
+        self._rows = rows.view()
+        self._rows.flags.writeable = False
+        self._shifted = rows - shift
+        self._norms = np.vecdot(self._shifted, self._shifted)
+
+    def squared(self, rows: Rows, columns: Rows, out: Floats) -> Floats:
+        return self.against(rows, self, columns, out)
+
+    def against(self, rows: Rows, other: "_Points", columns: Rows, out: Floats) -> Floats:
+        np.matmul(self._shifted[rows], other._shifted[columns].T, out=out)
+        left, right = self._rows[rows], other._rows[columns]
+        left.flags.writeable = right.flags.writeable = False
+        finish_distances(out, self._norms[rows], other._norms[columns], left, right)
+        return out
+
+    def squared_between(self, first: Indices, second: Indices) -> Floats:
+        return distances_between(self._rows, first, second)
+
+    def mean_squared(self) -> float:
+        centred = self._shifted - self._shifted.mean(axis=0)
+        return 2 * float(np.vecdot(centred, centred).sum()) / (self.count - 1)
+
+
+class _Stored(Distances):
+    def __init__(self, square: Floats, resolution: float) -> None:
+        self.count, self.resolution, self._square = len(square), resolution, square
+
+    def squared(self, rows: Rows, columns: Rows, out: Floats) -> Floats:
+        return copy_tile(self._square, rows, columns, out)
+
+    def squared_between(self, first: Indices, second: Indices) -> Floats:
+        return self._square[first, second]
+
+    def mean_squared(self) -> float:
+        return float(self._square.sum()) / (self.count * (self.count - 1))

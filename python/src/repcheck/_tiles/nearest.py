@@ -1,0 +1,192 @@
+"""Each row's nearest other rows. Among distances equal up to rounding, the lower row wins."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Indices, Mask
+from .._runtime.compiling import kernel
+from .._runtime.memory import Scratch
+from .._runtime.threads import parallel_map
+from .distances import RELATIVE_ERROR, Distances
+from .walk import Rows, length, row_strips
+
+_MIN_LANES = 64
+
+
+class Neighbours:
+    """`table` has each row's k neighbours; `tied` marks rows where the tie rule chose some."""
+
+    def __init__(self, distances: Distances, k: int) -> None:
+        self.distances, self._k, self._scratch = distances, k, Scratch()
+        self.table, self.tied = self._search(np.arange(distances.count), None)
+        self._scratch = Scratch()
+
+    def shuffled(self, orders: Indices) -> Indices:
+        """The tables that the matrix would have with its rows in each order."""
+        tables = _renumber(self.table, orders)
+        if self.tied.any():
+            # Which row is the lower one depends on the order.
+            for table, order in zip(tables, orders, strict=True):
+                rows = np.flatnonzero(self.tied[order])
+                table[rows] = self._search(rows, order)[0]
+        return tables
+
+    @cached_property
+    def squared(self) -> Floats:
+        """Each row's squared distances to its neighbours."""
+        return self.squared_to(self.table)
+
+    def squared_to(self, tables: Indices, orders: Indices | None = None) -> Floats:
+        """From each row to those in `tables`, with the rows in `orders`. 0 for mere rounding."""
+        rows = np.arange(len(self.table))[:, None]
+        if orders is not None:
+            rows, tables = orders[:, :, None], orders[np.arange(len(orders))[:, None, None], tables]
+        first = np.broadcast_to(rows, tables.shape).flatten()
+        squared = self.distances.squared_between(first, tables.ravel())
+        squared[squared <= self.distances.resolution**2] = 0
+        return squared.reshape(tables.shape)
+
+    def _search(self, rows: Indices, order: Indices | None) -> tuple[Indices, Mask]:
+        distances, count = self.distances, self.distances.count
+        table, tied = np.empty((len(rows), self._k), np.intp), np.empty(len(rows), bool)
+        columns: Rows = slice(0, count) if order is None else order
+
+        def search_strip(part: slice) -> None:
+            sources = part if order is None else order[rows[part]]
+            strip = distances.squared(sources, columns, self._scratch.shaped(length(part), count))
+            _select(
+                strip, rows[part], RELATIVE_ERROR, distances.resolution, table[part], tied[part]
+            )
+
+        strips = row_strips(len(rows), count)
+        parallel_map(search_strip, strips, "Finding neighbours", len(rows) * count)
+        return table, tied
+
+
+@kernel()
+def _renumber(table: Indices, orders: Indices) -> Indices:
+    count, k = table.shape
+    out, place = np.empty((len(orders), count, k), np.intp), np.empty(count, np.intp)
+    for shuffle, order in enumerate(orders):
+        for row in range(count):
+            place[order[row]] = row
+        for row in range(count):
+            for slot in range(k):
+                out[shuffle, row, slot] = place[table[order[row], slot]]
+    return out
+
+
+@kernel(inline=True)
+def _keep_least(least: Floats, values: Floats) -> None:
+    for j in range(len(values)):
+        least[j] = values[j] if values[j] < least[j] else least[j]
+
+
+@kernel(inline=True)
+def _replace_largest(heap: Floats, value: float) -> None:
+    parent, child = 0, 1
+    while child < len(heap):
+        child += child + 1 < len(heap) and heap[child + 1] > heap[child]
+        if heap[child] <= value:
+            break
+        heap[parent] = heap[child]
+        parent, child = child, 2 * child + 1
+    heap[parent] = value
+
+
+@kernel(inline=True)
+def _tie_range(
+    values: Floats, heap: Floats, relative: float, resolution: float
+) -> tuple[float, float]:
+    """The squared distances that equal the k-th least. Leaves the k least in `heap`."""
+    heap[:] = np.inf
+    for value in values:
+        if value < heap[0]:
+            _replace_largest(heap, value)
+    last = np.sqrt(heap[0])
+    tolerance = relative * last + resolution
+    return max(last - tolerance, 0) ** 2, (last + tolerance) ** 2
+
+
+@kernel()
+def _select(
+    strip: Floats, own: Indices, relative: float, resolution: float, table: Indices, tied: Mask
+) -> None:
+    """Find each row's k-th distance; take all clearly nearer, then the first that equal it.
+
+    A row's values are dealt into lanes. The k-th least of the lanes' minima bounds its k-th
+    distance, so only about k lanes need a second look.
+    """
+    k, count = table.shape[1], strip.shape[1]
+    n_lanes = min(count, max(_MIN_LANES, 4 * k))
+    heap, least, lanes = np.empty(k), np.empty(n_lanes), np.empty(n_lanes, np.intp)
+    near, places = np.empty(count), np.empty(count, np.intp)
+    for i in range(len(strip)):
+        row = strip[i]
+        row[own[i]] = np.inf
+        least[:] = np.inf
+        for start in range(0, count, n_lanes):
+            _keep_least(least, row[start : start + n_lanes])
+        bound = _tie_range(least, heap, relative, resolution)[1]
+        n_open = n_near = 0
+        for lane in range(n_lanes):
+            lanes[n_open] = lane
+            n_open += least[lane] <= bound
+        for start in range(0, count, n_lanes):
+            for offset in lanes[:n_open]:
+                if start + offset < count:
+                    near[n_near], places[n_near] = row[start + offset], start + offset
+                    n_near += row[start + offset] <= bound
+        low, high = _tie_range(near[:n_near], heap, relative, resolution)
+        open_slots = filled = 0
+        for value in heap:
+            open_slots += int(value >= low)
+        for j in range(n_near):
+            if near[j] <= high:
+                open_slots -= near[j] >= low
+                if near[j] < low or open_slots >= 0:
+                    table[i, filled] = places[j]
+                    filled += 1
+        tied[i] = open_slots < 0
+
+
+@kernel()
+def overlaps(left: Indices, tables: Indices) -> Indices:
+    """For each of `tables`, how many rows share 0, 1, ..., k neighbours with `left`."""
+    count, k = left.shape
+    out, owner = np.zeros((len(tables), k + 1), np.intp), np.full(count, -1)
+    for row in range(count):
+        for slot in range(k):
+            owner[left[row, slot]] = row
+        for shuffle in range(len(tables)):
+            shared = 0
+            for slot in range(k):
+                shared += owner[np.uintp(tables[shuffle, row, slot])] == row
+            out[shuffle, shared] += 1
+    return out
+
+
+@kernel()
+def union_cosines(
+    left: Indices, tables: Indices, x_left: Floats, y_left: Floats, x_right: Floats, y_right: Floats
+) -> Floats:
+    """For each of `tables`, each row's cosine between x and y over the union of its neighbours.
+
+    The values x and y come once for the neighbours in `left` and once for those in `tables`.
+    """
+    count, k = left.shape
+    out, owner = np.empty((len(tables), count)), np.full(count, -1)
+    for row in range(count):
+        for slot in range(k):
+            owner[left[row, slot]] = row
+        for shuffle in range(len(tables)):
+            xy = xx = yy = 0.0
+            for slot in range(k):
+                x, y = x_left[row, slot], y_left[shuffle, row, slot]
+                xy, xx, yy = xy + x * y, xx + x * x, yy + y * y
+                if owner[tables[shuffle, row, slot]] != row:
+                    x, y = x_right[shuffle, row, slot], y_right[shuffle, row, slot]
+                    xy, xx, yy = xy + x * y, xx + x * x, yy + y * y
+            out[shuffle, row] = xy / np.sqrt(xx * yy)
+    return out

@@ -1,0 +1,74 @@
+"""The ranks of all pairs' distances. Pair (i, j) with j < i has the place i (i - 1) / 2 + j."""
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Indices
+from .._runtime.compiling import kernel
+from .._runtime.memory import Scratch
+from .._runtime.threads import parallel_map
+from .distances import RELATIVE_ERROR, Distances
+from .walk import Rows, length, lower_tiles
+
+# The distances and their order, beside the ranks.
+WORKING_BYTES_PER_PAIR = 16
+
+
+def rank_dtype(n_pairs: int) -> np.dtype:
+    return np.dtype(np.int32 if n_pairs < 2**31 else np.int64)
+
+
+def centred_ranks(distances: Distances) -> np.ndarray:
+    """Twice the average ranks less their mean, which makes them whole numbers."""
+    count, scratch = distances.count, Scratch()
+    squared = np.empty(count * (count - 1) // 2)
+
+    def store(tile: tuple[slice, slice]) -> None:
+        rows, columns = tile
+        values = distances.squared(rows, columns, scratch.shaped(length(rows), length(columns)))
+        _store_tile(values, rows.start, columns.start, squared)
+
+    parallel_map(store, lower_tiles(count), "Measuring distances", count**2)
+    ranks = np.empty(len(squared), rank_dtype(len(squared)))
+    order = squared.argsort()
+    squared.sort()  # sorting again costs less than reading at random
+    _assign_ranks(squared, order, RELATIVE_ERROR, distances.resolution, ranks)
+    return ranks
+
+
+def rank_tile(ranks: np.ndarray, rows: Rows, columns: Rows, out: Floats) -> Floats:
+    """Fill `out` with a tile of the symmetric matrix of ranks, and return it."""
+    _gather_tile(ranks, np.r_[rows], np.r_[columns], out)
+    return out
+
+
+@kernel()
+def _store_tile(tile: Floats, first_row: int, first_column: int, out: Floats) -> None:
+    for i in range(tile.shape[0]):
+        row = first_row + i
+        values, target = tile[i], out[row * (row - 1) // 2 + first_column :]
+        for j in range(min(len(values), row - first_column)):
+            target[j] = values[j]
+
+
+@kernel()
+def _gather_tile(ranks: np.ndarray, rows: Indices, columns: Indices, out: Floats) -> None:
+    for i in range(len(rows)):
+        for j in range(len(columns)):
+            high, low = max(rows[i], columns[j]), min(rows[i], columns[j])
+            out[i, j] = ranks[np.uintp((high * (high - 1) >> 1) + low)] if low < high else 0
+
+
+@kernel()
+def _assign_ranks(
+    ascending: Floats, order: Indices, relative: float, resolution: float, ranks: np.ndarray
+) -> None:
+    """A tie reaches one tolerance from its smallest distance, so close ones cannot chain."""
+    start, total = 0, len(order)
+    while start < total:
+        limit = (np.sqrt(ascending[start]) * (1 + relative) + resolution) ** 2
+        stop = start + 1
+        while stop < total and ascending[stop] <= limit:
+            stop += 1
+        for place in range(start, stop):
+            ranks[order[place]] = start + stop - total
+        start = stop

@@ -1,1 +1,0 @@
-"""What the R package calls: plain data in, plain data out."""

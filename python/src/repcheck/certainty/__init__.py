@@ -1,1 +1,0 @@
-"""Maps of where a model is certain."""

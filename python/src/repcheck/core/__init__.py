@@ -1,1 +1,0 @@
-"""What every feature stands on: inputs, moments, tiles, threads and errors."""

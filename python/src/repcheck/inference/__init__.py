@@ -1,1 +1,0 @@
-"""What a score means: its chance level, significance and interval."""

@@ -1,1 +1,0 @@
-"""Similarity measures: one family a file, and one table that lists them."""

@@ -1,1 +1,0 @@
-"""Run a PyTorch model on a batch and read its layers. Modules here import torch when called."""

@@ -1,0 +1,242 @@
+import pickle
+from functools import partial
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist, squareform
+
+import definitions
+import repcheck
+from inference_oracle import jackknife
+from repcheck import similarity
+from repcheck._measures.table import MEASURES
+from repcheck._similarity.layout import map_coordinates
+from repcheck._similarity.nulls import draw_orders, mean_null, significance
+
+RNG = np.random.default_rng(0)
+A, B = RNG.normal(size=(2, 80, 5))
+LAYERS = {"a": A, "noisy a": A + RNG.normal(size=A.shape), "b": B}
+
+
+@pytest.mark.parametrize("name", MEASURES)
+def test_a_rectangle_is_part_of_the_square(name):
+    square = similarity(LAYERS, measure=name.upper())
+    rectangle = similarity([A], {key: LAYERS[key] for key in ["noisy a", "b"]}, measure=name)
+    expected = getattr(definitions, name)(list(LAYERS.values()))
+    np.testing.assert_allclose(square.values, expected, 1e-9, 1e-9)
+    np.testing.assert_allclose(rectangle.values, expected[:1, 1:], 1e-9, 1e-9)
+    np.testing.assert_allclose(rectangle.chance, square.chance[:1, 1:], 1e-9, 1e-12)
+    assert (rectangle.row_labels, rectangle.column_labels) == (["0"], ["noisy a", "b"])
+    assert square.p_value is None and square.lower is None
+
+
+@pytest.mark.parametrize("name", MEASURES)
+def test_chance_is_what_shuffled_rows_score(name):
+    rng, x, y = np.random.default_rng(1), A[:24] + 1, B[:24, :3] + 1
+    nulls = [getattr(definitions, name)([x, rng.permutation(y)])[0, 1] for _ in range(1500)]
+    tested = similarity([x], [y], measure=name, permutations=1500).chance[0, 0]
+    assert abs(tested - np.mean(nulls)) < 0.12 * np.std(nulls)  # 3.3 standard errors
+    untested = [similarity([x], [y], measure=name, random_state=s).chance for s in range(60)]
+    assert abs(np.mean(untested) - np.mean(nulls)) < 0.16 * np.std(nulls)
+    assert np.std(untested) < 0.42 * np.std(nulls)  # ten shuffles give 0.32
+
+
+@pytest.mark.parametrize("level", [0.5, 0.9, 0.99])
+@pytest.mark.parametrize(
+    ("name", "options"), [("linear_cka", {}), ("linear_cka", {"debiased": False}), ("hsic", {})]
+)
+def test_intervals_are_the_jackknife_s(name, options, level):
+    mats = list(LAYERS.values())
+    result = similarity(mats, measure=name, interval=level, random_state=3, **options)
+    expected = jackknife(partial(getattr(definitions, name), **options), mats, level, seed=3)
+    np.testing.assert_allclose([result.lower, result.upper], expected, 1e-8, 1e-10)
+
+
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState])
+def test_a_numpy_generator_seeds_every_question_and_moves_on(make):
+    x = np.random.default_rng(0).laplace(size=(500, 2))
+    calls = [
+        lambda state: similarity(LAYERS, measure="procrustes", random_state=state).chance,
+        lambda state: repcheck.ICA(random_state=state).fit(x).components_,
+        lambda state: (
+            repcheck.CertaintyMap(np.sinc, random_state=state).fit(x[:, 0] / 9).view(0).mean
+        ),
+    ]
+    for call in calls:
+        first = call(state := make(1))
+        np.testing.assert_array_equal(call(make(1)), first)
+        assert not np.array_equal(call(state), first, equal_nan=True)
+
+
+def test_wide_independent_matrices_are_at_chance():
+    x, y = np.random.default_rng(2).normal(size=(2, 100, 500))
+    with pytest.warns(repcheck.RepcheckWarning, match="too few rows") as caught:
+        result = similarity([x, y], measure="svcca", permutations=99)
+        saturated = similarity([x, y], measure="cca", permutations=19)
+    assert len(caught) == 2
+    assert result.values[0, 1] == pytest.approx(result.chance[0, 1], abs=0.002)
+    assert not result.above_chance[0, 1]
+    assert saturated.p_value[0, 1] == saturated.p_adjusted[0, 1] == 1
+    assert np.isnan(saturated.calibrated).all()
+
+
+def test_significance_worked_by_hand():
+    nulls = np.column_stack([np.arange(39) / 100, np.arange(39)[::-1] / 1000])
+    tested = significance(np.array([0.685, 0.036]), nulls, bounded=True)
+    np.testing.assert_allclose(tested.p_value, [1 / 40, 4 / 40])
+    np.testing.assert_allclose(tested.calibrated, [(0.685 - 0.37) / 0.63, 0])
+    # 0.036 stands 1.44 sd above its null, which the first pair's 0.38 (1.33) does not reach.
+    np.testing.assert_allclose(tested.p_adjusted, [1 / 40, 4 / 40])
+    assert np.isnan(significance(np.array([0.685, 0.036]), nulls, bounded=False).calibrated).all()
+
+
+def test_a_shuffle_with_no_score_counts_against_the_real_one():
+    nulls = np.append(np.arange(38) / 100, np.nan)[:, None]
+    tested = significance(np.array([0.9]), nulls, bounded=True)
+    assert tested.p_value == tested.p_adjusted == 2 / 40
+    assert mean_null(nulls) == pytest.approx(0.185)
+
+
+@given(seed=st.integers(0, 2**32 - 1), units=st.floats(1e-6, 1e6))
+def test_adjusting_only_raises_p_and_ignores_each_pair_s_units(seed, units):
+    values, *nulls = np.random.default_rng(seed).normal(size=(40, 5))
+    scale = np.array([units, 1, 1, 1, 1])
+    tested = significance(values, np.array(nulls), bounded=False)
+    rescaled = significance(values * scale, np.array(nulls) * scale, bounded=False)
+    assert (tested.p_adjusted >= tested.p_value).all()
+    np.testing.assert_array_equal(tested.p_adjusted, rescaled.p_adjusted)
+
+
+@pytest.mark.parametrize("name", MEASURES)
+def test_independent_data_is_significant_one_time_in_twenty(name):
+    rng = np.random.default_rng(3)
+    p_values = [
+        similarity(*map(list, rng.normal(size=(2, 6, 30, 4))), measure=name, permutations=19,
+                   random_state=trial).p_value
+        for trial in range(20)
+    ]  # fmt: skip
+    assert 0.02 < np.mean(np.array(p_values) <= 0.05) < 0.08
+
+
+def test_a_family_of_independent_layers_errs_one_time_in_twenty():
+    rng = np.random.default_rng(4)
+    results = (
+        similarity(*map(list, rng.normal(size=(2, 12, 30, 3))), permutations=39, random_state=trial)
+        for trial in range(200)
+    )
+    assert 0.015 <= np.mean([result.above_chance.any() for result in results]) <= 0.09
+
+
+@given(labels=st.lists(st.integers(0, 3), min_size=2, max_size=20))
+def test_shuffles_stay_within_groups(labels):
+    groups = np.array(labels)
+    for order in draw_orders(np.random.default_rng(0), 3, len(groups), groups):
+        assert sorted(order) == list(range(len(groups)))
+        np.testing.assert_array_equal(groups[order], groups)
+
+
+def test_agreement_that_groups_explain_counts_as_chance():
+    classes = np.repeat(["cat", "dog"], 40)
+    mats = [m + 5 * (classes == "cat")[:, None] for m in (A, B)]
+    assert similarity(mats, permutations=99).p_value[0, 1] == 0.01
+    within = similarity(mats, permutations=99, groups=classes)
+    assert within.p_value[0, 1] > 0.05
+    assert similarity(mats, groups=classes).chance[0, 1] == pytest.approx(within.values[0, 1], 0.02)
+
+
+def test_the_seed_fixes_the_result_and_options_do_not_disturb_each_other():
+    tested = similarity(LAYERS, permutations=50)
+    both = similarity(LAYERS, permutations=50, interval=0.9)
+    np.testing.assert_array_equal(tested.p_value, both.p_value)
+    np.testing.assert_array_equal(similarity(LAYERS, interval=0.9).lower, both.lower)
+    reseeded = similarity(LAYERS, permutations=50, random_state=1)
+    assert reseeded.calibrated[0, 1] != tested.calibrated[0, 1]
+
+
+def test_intervals_cover_the_true_linear_cka():
+    rng = np.random.default_rng(5)
+    # For y = x + noise with unit variances the true value is 1/2.
+    draws = (rng.normal(size=(2, 100, 5)) for _ in range(100))
+    results = [similarity([x], [x + noise], interval=0.95) for x, noise in draws]
+    assert np.mean([r.lower[0, 0] <= 0.5 <= r.upper[0, 0] for r in results]) >= 0.9
+    widths = [r.upper[0, 0] - r.lower[0, 0] for r in results]
+    assert np.mean(widths) < 6 * np.std([r.values[0, 0] for r in results])
+
+
+def test_a_constant_matrix_is_left_out_of_everything():
+    with pytest.warns(repcheck.RepcheckWarning, match="constant") as caught:
+        result = similarity(LAYERS | {"flat": np.ones(80)}, permutations=19, interval=0.95)
+    assert len(caught) == 1
+    clean = similarity(LAYERS, permutations=19, interval=0.95)
+    for name in ["values", "chance", "p_value", "p_adjusted", "calibrated", "lower", "upper"]:
+        assert np.isnan(getattr(result, name)[3]).all()
+        np.testing.assert_array_equal(getattr(result, name)[:3, :3], getattr(clean, name))
+    assert list(result.best_matches()["row"]) == list(LAYERS)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"measure": "ckaa"}, '"linear_cka", "cka"'),
+        ({"measure": "svcca", "k": 3}, "no option k. Its options are summary_type and variance"),
+        ({"permutations": -1}, "at least 0"),
+        ({"permutations": True}, "one number"),
+        ({"interval": 95}, "such as 0.95"),
+        ({"interval": 0.95, "measure": "svcca"}, "no interval for svcca.*linear_cka"),
+        ({"groups": [1, 2]}, "groups has 2"),
+        ({"groups": "species"}, "one label for each row"),
+        ({"groups": [None, *[1] * 79]}, "row 0 is missing"),
+        ({"groups": range(80)}, "group of its own"),
+        ({"other": [B[:9]]}, "matrix 0 of other has 9"),
+    ],
+)
+def test_refusals(options, cause):
+    with pytest.raises(repcheck.InputError, match=cause):
+        similarity(LAYERS, **options)
+
+
+def test_groups_with_reordered_row_labels_are_refused():
+    with pytest.raises(ValueError, match="another order"):
+        similarity([pd.DataFrame(A)], groups=pd.Series(np.arange(80) % 2)[::-1])
+
+
+def test_tables_hold_the_cells_and_keep_labels_as_text():
+    result = similarity({"<b>x</b>": A}, LAYERS, permutations=19)
+    frame = pickle.loads(pickle.dumps(result)).to_frame()
+    assert list(frame["column"]) == list(LAYERS)
+    assert list(frame["above_chance"]) == [True, True, False]
+    assert "2 of 3 pairs are above chance" in str(result)
+    assert "&lt;b&gt;x" in result._repr_html_() and "<b>" not in result._repr_html_()
+    assert list(similarity(LAYERS).best_matches()["column"][:2]) == ["noisy a", "a"]
+
+
+@pytest.mark.parametrize("count", [2, 200])
+def test_the_heatmap_marks_cells_not_above_chance(count):
+    layers = np.random.default_rng(2).normal(size=(count, 30, 2))
+    mats = {f"$\\oops{i}$": m for i, m in enumerate(layers)}
+    result = similarity(mats)
+    ax = result.plot()
+    ax.figure.canvas.draw()
+    if count == 2:
+        assert len(ax.collections[0].get_offsets()) == np.sum(result.values <= 0) == 2
+    else:
+        np.testing.assert_array_equal(ax.images[1].get_array()[..., 3], result.values <= 0)
+    labels = ax.get_yticklabels()
+    assert labels[0].get_text() == "$\\oops0$"
+    boxes = [label.get_window_extent() for label in labels]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert result.plot("Map").texts[0].get_text() == "$\\oops0$"
+    plt.close("all")
+
+
+def test_the_map_keeps_distances_that_fit_in_a_plane():
+    points = np.random.default_rng(6).uniform(0, 0.5, (7, 2))
+    coordinates, shares = map_coordinates(1 - squareform(pdist(points)) ** 2 / 2, True)
+    np.testing.assert_allclose(pdist(coordinates), pdist(points), atol=1e-9)
+    assert shares.sum() == pytest.approx(1)
+    with pytest.raises(ValueError, match="both sets in mats"):
+        similarity([A], [B]).plot("map")

@@ -1,0 +1,15 @@
+"""A measure's prepared matrices, by its fast paths or by `prepare` and `compare` alone."""
+
+from repcheck._inputs.checks import read_matrices
+from repcheck._measures.protocol import Comparison, Prepared
+from repcheck._measures.table import MEASURES
+
+
+def fast(name, mats, *args, **options):
+    return Prepared(MEASURES[name].with_options(*args, **options), read_matrices(mats))
+
+
+def plain(name, mats, **options):
+    measure, source = MEASURES[name].with_options(**options), read_matrices(mats)
+    measure.for_job(source)
+    return Comparison(measure, source, list(map(measure.prepare, source)))

@@ -1,0 +1,116 @@
+"""Write what follows from the table of measures. With --check, only say what is out of date."""
+
+import inspect
+import re
+import sys
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+import repcheck
+from repcheck._measures.table import INVARIANCES, MEASURES, Row
+
+ROOT = Path(__file__).resolve().parents[1]
+NOTICE = "Made by tools/generate.py from the table of measures. Do not edit."
+R_WORDS = {"None": "NULL", "True": "TRUE", "False": "FALSE"}
+
+
+def in_r(text: str) -> str:
+    return re.sub(r"\b(None|True|False)\b", lambda word: R_WORDS[word[0]], text)
+
+
+def r_signature(row: Row) -> str:
+    options = [f"{name} = {in_r(repr(value))}" for name, value in row.defaults.items()]
+    return f"({', '.join(['mats', *options, '...'])})".replace("'", '"')
+
+
+def r_functions() -> str:
+    names = textwrap.fill(", ".join(f'"{name}"' for name in MEASURES), 96)
+    blocks = [f"# {NOTICE}", f"measure_names <- c(\n{textwrap.indent(names, '  ')}\n)"]
+    for name, row in MEASURES.items():
+        options = ", ".join([*(f"{option} = {option}" for option in row.defaults), "..."])
+        blocks.append(
+            f"#' @export\n{name} <- function{r_signature(row)} {{\n"
+            f'  pairwise("{name}", mats, list({options}))\n}}'
+        )
+    return "\n\n".join(blocks) + "\n"
+
+
+def r_help(row: Row) -> str:
+    text = re.sub(r"[\\%{}]", r"\\\g<0>", in_r(row.function.__doc__ or ""))
+    text = re.sub(r"`+(.+?)`+", r"\\code{\1}", text)
+    summary, *rest = re.split(r"\n\n(\w+)\n-+\n", text)
+    sections = dict(zip(rest[::2], rest[1::2], strict=True))
+    arguments = {
+        name: f"{kind}.\n{textwrap.dedent(meaning)}".replace("\\{", "One of ").replace("\\}", "")
+        for name, kind, meaning in re.findall(
+            r"(?m)^(\w+) : (.*)\n((?: +.*\n?)*)", sections["Parameters"]
+        )
+    }
+    arguments["mats"] = (
+        "A list of M matrices, data frames or vectors with the same samples in their rows"
+        + ", or an \\code{\\link{accumulator}}" * row.streams
+        + ". Their columns may differ."
+    )
+    arguments["..."] = "Must be empty."
+    returned = textwrap.dedent(sections.get("Returns", "").partition("\n")[2])
+    fields = {
+        "name": row.name,
+        "alias": row.name,
+        "title": f"{row.name}: {row.compares}",
+        "description": summary,
+        "usage": row.name + r_signature(row),
+        "arguments": "\n".join(f"\\item{{{k}}}{{{v.strip()}}}" for k, v in arguments.items()),
+        "value": "An M x M matrix with the names of \\code{mats}. A constant matrix has NaN in its "
+        f"row and column, with a warning.\n{returned}",
+        "references": sections.get("References"),
+        "seealso": "\\code{\\link{similarity}}, for chance levels and tests.",
+        "examples": f"{row.name}(list(raw = USArrests, scaled = scale(USArrests)))",
+    }
+    return f"% {NOTICE}\n" + "".join(f"\\{k}{{{v}}}\n" for k, v in fields.items() if v)
+
+
+def type_stub() -> str:
+    lines = [f"# {NOTICE}", "from typing import Any", "import numpy as np"]
+    lines += [f"from . import {name} as {name}" for name in repcheck._MODULES]
+    lines += [f"from {home} import {name} as {name}" for name, home in repcheck._HOME_OF.items()]
+    lines += ["__version__: str", "__all__: list[str]"]
+    for name, row in MEASURES.items():
+        signature = str(inspect.signature(row.function)).replace("(mats", "(mats: Any")
+        lines.append(f"def {name}{signature} -> np.ndarray: ...")
+    return "\n".join(lines) + "\n"
+
+
+def manual_rows() -> Iterator[str]:
+    heads = ["Shift", "Scale", "Rotation", "Any invertible map", "Column order", "Streams"]
+    yield f"| Measure | Compares | {' | '.join(heads)} |\n|{'---|' * (2 + len(heads))}"
+    for name, row in MEASURES.items():
+        marks = [*(invariance in row.invariances for invariance in INVARIANCES), row.streams]
+        yield f"| `{name}` | {row.compares} | {' | '.join('yes' if m else 'no' for m in marks)} |"
+
+
+def with_block(path: str, pattern: str, block: str) -> tuple[str, str]:
+    text, found = re.subn(pattern, lambda _: block + "\n", (ROOT / path).read_text(), count=1)
+    assert found, f"{path} has no place for its block"
+    return path, text
+
+
+def files() -> Iterator[tuple[str, str]]:
+    yield "python/src/repcheck/__init__.pyi", type_stub()
+    yield "R/R/measures-generated.R", r_functions()
+    yield from ((f"R/man/{name}.Rd", r_help(row)) for name, row in MEASURES.items())
+    yield with_block(
+        "docs/which-measure.md", r"\| Measure \| Compares .*\n(\|.*\n)+", "\n".join(manual_rows())
+    )
+    listed = "\n".join(f".. autofunction:: {name}" for name in MEASURES)
+    yield with_block("docs/api.rst", r"(?<=\.\. from the table\n)(\.\. auto.*\n)+", listed)
+
+
+if __name__ == "__main__":
+    made = {ROOT / path: text for path, text in files()}
+    stale = [path for path, text in made.items() if not path.exists() or path.read_text() != text]
+    if "--check" not in sys.argv:
+        for path in stale:
+            path.write_text(made[path])
+    elif stale:
+        sys.exit(f"Run `make generate`. Out of date: {', '.join(map(str, stale))}")
