@@ -37,7 +37,8 @@ setup: .venv/.ready
 demo: setup
 	$(PYTHON) examples/demo/demo.py
 
-test: test-python test-r test-examples
+test:
+	$(MAKE) --jobs 2 --no-print-directory test-python test-r test-examples
 
 test-python: setup
 	$(PYTHON) -m pytest python/tests python/src shared_tests $(addprefix --ignore=,$(TORCH_DOCTESTS))

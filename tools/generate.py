@@ -53,7 +53,6 @@ def r_help(row: Row) -> str:
         + ". Their columns may differ."
     )
     arguments["..."] = "Must be empty."
-    returned = textwrap.dedent(sections.get("Returns", "").partition("\n")[2])
     fields = {
         "name": row.name,
         "alias": row.name,
@@ -62,7 +61,7 @@ def r_help(row: Row) -> str:
         "usage": row.name + r_signature(row),
         "arguments": "\n".join(f"\\item{{{k}}}{{{v.strip()}}}" for k, v in arguments.items()),
         "value": "An M x M matrix with the names of \\code{mats}. A constant matrix has NaN in its "
-        f"row and column, with a warning.\n{returned}",
+        "row and column, with a warning.",
         "references": sections.get("References"),
         "seealso": "\\code{\\link{similarity}}, for chance levels and tests.",
         "examples": f"{row.name}(list(raw = USArrests, scaled = scale(USArrests)))",

@@ -7,8 +7,7 @@
 #' rows were cut into batches.
 #'
 #' It is plain data, so [saveRDS()] keeps it and `parallel::mclapply()` can return it. Like any R
-#' value it never changes in place: assign the result of `update()`. It also holds up to 16,384 rows
-#' of small batches that wait to be summed.
+#' value it never changes in place: assign the result of `update()`. It holds no rows.
 #'
 #' @param object,x,y Accumulators.
 #' @param batch A list with the next rows of every matrix: the same samples in each, and the columns
@@ -40,7 +39,7 @@ update.repcheck_accumulator <- function(object, batch, ...) {
     refuse_argument("batch is an accumulator. Join accumulators with merge().")
   }
   state <- call_python("streaming.update", state = object$state, batch = send_matrices(batch))
-  new_accumulator(state, if (object$n_rows > 0) object$names else names(batch), object$state)
+  new_accumulator(state, if (object$n_rows > 0) object$names else names(batch))
 }
 
 #' @rdname accumulator
@@ -67,16 +66,11 @@ print.repcheck_accumulator <- function(x, ...) {
   invisible(x)
 }
 
-new_accumulator <- function(state, names, earlier = NULL) {
-  if (!is.null(state)) {
-    # Python sends back only the waiting rows that are new.
-    state$waiting <- c(earlier$waiting[seq_len(state$kept)], state$waiting)
-    state$kept <- NULL
-  }
+new_accumulator <- function(state, names) {
   widths <- vapply(state$matrices, `[[`, integer(1), "width")
   names(widths) <- vapply(state$matrices, `[[`, character(1), "label")
   structure(
-    list(n_rows = sum(0, state$n_rows), widths = widths, names = names, state = state),
+    list(n_rows = sum(0, state$summed$n_rows), widths = widths, names = names, state = state),
     class = "repcheck_accumulator"
   )
 }

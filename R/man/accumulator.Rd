@@ -36,8 +36,7 @@ rows were cut into batches.
 }
 \details{
 It is plain data, so \code{\link[=saveRDS]{saveRDS()}} keeps it and \code{parallel::mclapply()} can return it. Like any R
-value it never changes in place: assign the result of \code{update()}. It also holds up to 16,384 rows
-of small batches that wait to be summed.
+value it never changes in place: assign the result of \code{update()}. It holds no rows.
 }
 \examples{
 seen <- accumulator()

@@ -4,7 +4,9 @@
 \title{cka: Kernels between samples}
 \description{Centred kernel alignment: HSIC(X, Y) / sqrt(HSIC(X, X) HSIC(Y, Y)).
 
-All three terms use the same kernel and estimator, so a copy scores 1.}
+All three terms use the same kernel and estimator, so a copy scores 1.
+
+Symmetric and at most 1. With "song" or "lange", scores can be negative.}
 \usage{cka(mats, kernel_type = NULL, estimator = NULL, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
 \item{kernel_type}{One of "rbf", "linear", "rbf_mean", "rbf_dualmed", default "rbf".
@@ -12,8 +14,7 @@ As in \code{hsic}.}
 \item{estimator}{One of "gretton", "song", "lange", default "gretton".
 As in \code{hsic}.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.
-Symmetric and at most 1. With "song" or "lange", scores can be negative.}
+\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Kornblith, Norouzi, Lee and Hinton (2019), Similarity of neural network representations
 revisited. ICML.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}

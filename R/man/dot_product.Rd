@@ -2,12 +2,13 @@
 \name{dot_product}
 \alias{dot_product}
 \title{dot_product: Raw cross-products}
-\description{The sum of squares of X'Y, neither centred nor normalised.}
+\description{The sum of squares of X'Y, neither centred nor normalised.
+
+Symmetric, from 0 upwards, in the units of the data.}
 \usage{dot_product(mats, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.
-Symmetric, from 0 upwards, in the units of the data.}
+\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Kornblith, Norouzi, Lee and Hinton (2019), Similarity of neural network representations
 revisited. ICML.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}

@@ -2,7 +2,9 @@
 \name{hsic}
 \alias{hsic}
 \title{hsic: Kernels, not normalised}
-\description{The Hilbert-Schmidt independence criterion: the inner product of two centred kernels.}
+\description{The Hilbert-Schmidt independence criterion: the inner product of two centred kernels.
+
+Symmetric and not normalised; \code{cka} is the normalised form.}
 \usage{hsic(mats, kernel_type = NULL, estimator = NULL, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
 \item{kernel_type}{One of "rbf", "linear", "rbf_mean", "rbf_dualmed", default "rbf".
@@ -15,8 +17,7 @@ product of the rows.}
 "lange" leaves out the diagonals of the centred kernels and divides by n (n - 3). The
 last two need 4 rows.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.
-Symmetric and not normalised; \code{cka} is the normalised form.}
+\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Gretton, Bousquet, Smola and Schoelkopf (2005), Measuring statistical dependence with
 Hilbert-Schmidt norms. ALT.
 

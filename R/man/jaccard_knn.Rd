@@ -4,14 +4,15 @@
 \title{jaccard_knn: Overlap of nearest neighbours}
 \description{The size of the intersection of a row's two sets of neighbours over that of their union.
 
-It is averaged over rows, with neighbours as in \code{mutual_knn}.}
+It is averaged over rows, with neighbours as in \code{mutual_knn}.
+
+Symmetric, from 0 to 1. A matrix with a zero row has NaN, with a warning that names it.}
 \usage{jaccard_knn(mats, k = 10, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
 \item{k}{int, default 10.
 The number of neighbours, less than the number of rows.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.
-Symmetric, from 0 to 1. A matrix with a zero row has NaN, with a warning that names it.}
+\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Klabunde, Schumacher, Strohmaier and Lemmerich (2023), Similarity of neural network models: a
 survey of functional and representational measures. arXiv 2305.06329.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}

@@ -2,12 +2,13 @@
 \name{lin_reg}
 \alias{lin_reg}
 \title{lin_reg: Variance that each explains of the other}
-\description{The share of variance that least squares with an intercept explains, both ways averaged.}
+\description{The share of variance that least squares with an intercept explains, both ways averaged.
+
+Symmetric, from 0 to 1.}
 \usage{lin_reg(mats, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.
-Symmetric, from 0 to 1.}
+\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Kornblith, Norouzi, Lee and Hinton (2019), Similarity of neural network representations
 revisited. ICML.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}

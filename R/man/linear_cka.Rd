@@ -6,14 +6,15 @@
 
 For centred X and Y the biased form is |X'Y|^2 / (|X'X| |Y'Y|), which nears 1 for unrelated
 matrices with many columns. The debiased form is 0 on average for those, at any width. It
-works from the columns' or the rows' cross-products, whichever are cheaper.}
+works from the columns' or the rows' cross-products, whichever are cheaper.
+
+Symmetric and at most 1. Debiased scores can be negative.}
 \usage{linear_cka(mats, debiased = TRUE, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
 \item{debiased}{bool, default TRUE.
 Use the "song" estimator of \code{hsic}, which needs 4 rows, in place of "gretton".}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.
-Symmetric and at most 1. Debiased scores can be negative.}
+\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Kornblith, Norouzi, Lee and Hinton (2019), Similarity of neural network representations
 revisited. ICML.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}

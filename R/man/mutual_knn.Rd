@@ -5,14 +5,15 @@
 \description{The share of a row's k nearest neighbours that two matrices agree on, averaged over rows.
 
 Neighbours are the nearest other rows by cosine distance. Among distances that are equal up to
-rounding, the lower row wins. Unrelated matrices without ties score k / (n - 1) on average.}
+rounding, the lower row wins. Unrelated matrices without ties score k / (n - 1) on average.
+
+Symmetric, from 0 to 1. A matrix with a zero row has NaN, with a warning that names it.}
 \usage{mutual_knn(mats, k = 10, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
 \item{k}{int, default 10.
 The number of neighbours, less than the number of rows.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.
-Symmetric, from 0 to 1. A matrix with a zero row has NaN, with a warning that names it.}
+\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Huh, Cheung, Wang and Isola (2024), The Platonic representation hypothesis. ICML.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}
 \examples{mutual_knn(list(raw = USArrests, scaled = scale(USArrests)))}

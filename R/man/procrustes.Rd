@@ -4,12 +4,13 @@
 \title{procrustes: Shapes, after the best rotation}
 \description{The cosine between two centred matrices after the best rotation: |X'Y|_* / (|X| |Y|).
 
-The Procrustes distance is \code{sqrt(2 - 2 * score)}.}
+The Procrustes distance is \code{sqrt(2 - 2 * score)}.
+
+Symmetric, from 0 to 1.}
 \usage{procrustes(mats, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.
-Symmetric, from 0 to 1.}
+\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Ding, Denain and Steinhardt (2021), Grounding representation similarity with statistical
 testing. NeurIPS.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}

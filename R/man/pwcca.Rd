@@ -5,12 +5,13 @@
 \description{Projection-weighted CCA: sum(w * rho) / sum(w), averaged over both matrices' weights.
 
 A canonical variate's weight w is the sum of its absolute products with the centred columns.
-Tied correlations get their mean weight over every choice of variates.}
+Tied correlations get their mean weight over every choice of variates.
+
+Symmetric, from 0 to 1.}
 \usage{pwcca(mats, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.
-Symmetric, from 0 to 1.}
+\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Morcos, Raghu and Bengio (2018), Insights on representational similarity in neural networks
 with canonical correlation. NeurIPS.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}

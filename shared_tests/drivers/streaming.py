@@ -1,3 +1,4 @@
+import pickle
 from functools import reduce
 
 import repcheck
@@ -7,11 +8,16 @@ def _part(matrix, rows):
     return getattr(matrix, "iloc", matrix)[rows]
 
 
+def _updated(accumulator, batch):
+    """R's accumulator never holds rows, like one that is pickled after each batch."""
+    return pickle.loads(pickle.dumps(accumulator.update(batch)))
+
+
 def _accumulated(mats, start, stop, batch_rows):
     accumulator = repcheck.Accumulator()
     for first in range(start, stop, batch_rows):
         rows = slice(first, min(first + batch_rows, stop))
-        accumulator.update({name: _part(matrix, rows) for name, matrix in mats.items()})
+        accumulator = _updated(accumulator, {name: _part(m, rows) for name, m in mats.items()})
     return accumulator
 
 
@@ -24,6 +30,6 @@ def streamed_scores(mats, measures, edges, batch_rows):
 
 
 def streamed_similarity(batches, times, measure):
-    accumulator = reduce(repcheck.Accumulator.update, batches * times, repcheck.Accumulator())
+    accumulator = reduce(_updated, batches * times, repcheck.Accumulator())
     result = repcheck.similarity(accumulator, measure=measure)
     return {"values": result.values, "chance": result.chance, "labels": result.row_labels}

@@ -69,7 +69,7 @@ def coverage(name: str, options: dict[str, Any], setting: str) -> float:
     truth = np.mean([function(draw(size), **options)[0, 1] for _ in range(repeats)])
 
     def score(mats: Any) -> np.ndarray:
-        return function(mats, **options)[0, 1:]
+        return function([matrix.values for matrix in mats], **options)[0, 1:]
 
     covered = []
     with gathered_warnings(discard=True):

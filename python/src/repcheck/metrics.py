@@ -1,8 +1,7 @@
 """Indeterminacies, and the pairwise consistency that is measured under them."""
 
-from ._consistency.consensus import AlignedPairs, ConsensusEmbedding
 from ._consistency.indeterminacies import Affine, Identity, Linear, Orthogonal, Permutation
-from ._consistency.pairwise import PairwiseConsistency
+from ._consistency.pairwise import AlignedPairs, ConsensusEmbedding, PairwiseConsistency
 
 __all__ = [
     "Affine",

@@ -14,8 +14,8 @@ import repcheck
 from inference_oracle import jackknife
 from repcheck import similarity
 from repcheck._measures.table import MEASURES
-from repcheck._similarity.layout import map_coordinates
 from repcheck._similarity.nulls import draw_orders, mean_null, significance
+from repcheck._similarity.result import map_coordinates
 
 RNG = np.random.default_rng(0)
 A, B = RNG.normal(size=(2, 80, 5))
@@ -87,17 +87,19 @@ def test_wide_independent_matrices_are_at_chance():
 def test_significance_worked_by_hand():
     nulls = np.column_stack([np.arange(39) / 100, np.arange(39)[::-1] / 1000])
     tested = significance(np.array([0.685, 0.036]), nulls, bounded=True)
-    np.testing.assert_allclose(tested.p_value, [1 / 40, 4 / 40])
-    np.testing.assert_allclose(tested.calibrated, [(0.685 - 0.37) / 0.63, 0])
+    np.testing.assert_allclose(tested["p_value"], [1 / 40, 4 / 40])
+    np.testing.assert_allclose(tested["calibrated"], [(0.685 - 0.37) / 0.63, 0])
     # 0.036 stands 1.44 sd above its null, which the first pair's 0.38 (1.33) does not reach.
-    np.testing.assert_allclose(tested.p_adjusted, [1 / 40, 4 / 40])
-    assert np.isnan(significance(np.array([0.685, 0.036]), nulls, bounded=False).calibrated).all()
+    np.testing.assert_allclose(tested["p_adjusted"], [1 / 40, 4 / 40])
+    assert np.isnan(
+        significance(np.array([0.685, 0.036]), nulls, bounded=False)["calibrated"]
+    ).all()
 
 
 def test_a_shuffle_with_no_score_counts_against_the_real_one():
     nulls = np.append(np.arange(38) / 100, np.nan)[:, None]
     tested = significance(np.array([0.9]), nulls, bounded=True)
-    assert tested.p_value == tested.p_adjusted == 2 / 40
+    assert tested["p_value"] == tested["p_adjusted"] == 2 / 40
     assert mean_null(nulls) == pytest.approx(0.185)
 
 
@@ -107,8 +109,8 @@ def test_adjusting_only_raises_p_and_ignores_each_pair_s_units(seed, units):
     scale = np.array([units, 1, 1, 1, 1])
     tested = significance(values, np.array(nulls), bounded=False)
     rescaled = significance(values * scale, np.array(nulls) * scale, bounded=False)
-    assert (tested.p_adjusted >= tested.p_value).all()
-    np.testing.assert_array_equal(tested.p_adjusted, rescaled.p_adjusted)
+    assert (tested["p_adjusted"] >= tested["p_value"]).all()
+    np.testing.assert_array_equal(tested["p_adjusted"], rescaled["p_adjusted"])
 
 
 @pytest.mark.parametrize("name", MEASURES)

@@ -12,8 +12,7 @@ import numpy as np
 
 from .._runtime.arrays import Floats, Indices
 from .columns import Column
-from .density import deviation, least_support
-from .kernels import add_draws, find_cells, spread_rows
+from .density import add_draws, deviation, find_cells, least_support, spread_rows
 
 _POWER = 3
 _STEPS = 8

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._runtime.errors import InputTypeError
 from .._runtime.options import generator
 from .._runtime.pickling import public
-from . import binning, effects
+from . import estimates
 from .columns import locate
 from .models import read_detector, read_model
 from .probing import defined_by_trial
@@ -138,7 +138,7 @@ class CertaintyMap(BaseEstimator):
         uses: compare `effect`.
         """
         axes = self._locate(features)
-        return binning.view(self._draws, axes)
+        return estimates.view(self._draws, axes)
 
     def effect(self, feature: str | int) -> Effect:
         r"""The accumulated local effect of a feature, which is flat if the model ignores it.
@@ -157,7 +157,7 @@ class CertaintyMap(BaseEstimator):
         if others:
             raise InputTypeError("An effect is of one feature. Ask for each in turn.")
         self._predictor.check_unchanged()
-        return effects.effect(self._predictor, axis, self._draws.bandwidth, self._draws.counts)
+        return estimates.effect(self._predictor, axis, self._draws.bandwidth, self._draws.counts)
 
     def plot(self, *features: str | int, output: Any = None) -> Any:
         """A matrix with each feature's curves, and below them a heatmap for each pair.
@@ -169,7 +169,7 @@ class CertaintyMap(BaseEstimator):
 
         check_is_fitted(self)
         every = list(range(self.n_features_in_))
-        axes = self._locate(features) if features else binning.most_varied(self._draws, every)
+        axes = self._locate(features) if features else estimates.most_varied(self._draws, every)
         return plot_matrix(self.view, axes, output)
 
     def _locate(self, features: tuple[Any, ...]) -> list[int]:

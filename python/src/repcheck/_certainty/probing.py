@@ -12,7 +12,7 @@ import numpy as np
 from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.pickling import saved_part
 from .columns import Column
-from .kernels import REACH
+from .density import REACH
 from .predictor import Predictor
 
 IsDefined = Callable[[int, float], bool]

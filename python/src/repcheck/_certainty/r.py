@@ -12,7 +12,7 @@ from .._runtime.arrays import Floats
 from .._runtime.errors import InputError, gathered_warnings
 from .._runtime.options import generator
 from .._runtime.r import answer_of
-from . import binning, effects
+from . import estimates
 from .columns import Column, locate, refuse_kind
 from .grid import Grid
 from .predictor import Predictor, rejections
@@ -20,6 +20,7 @@ from .sampling import Draws, Settings, map_model, read_settings
 from .tables import check_shape, read_feature
 
 Plain = dict[str, Any]
+_AS_THEY_ARE = ("counts", "bandwidth", "is_classifier", "weights", "rejected")
 
 
 def fit(
@@ -82,7 +83,7 @@ def fit(
         "labels": [_labels(column) for column in features],
         "draws": _plain(draws),
         "effects": [
-            _long(effects.effect(predictor, axis, settings.bandwidth, counts))
+            _long(estimates.effect(predictor, axis, settings.bandwidth, counts))
             for axis in range(len(features))
         ],
     }
@@ -93,11 +94,11 @@ def find(names: list[str], features: list[Any]) -> list[int]:
 
 
 def view(draws: Plain, places: list[int]) -> Plain:
-    return _long(binning.view(_restored(draws), [place - 1 for place in places]))
+    return _long(estimates.view(_restored(draws), [place - 1 for place in places]))
 
 
 def most_varied(draws: Plain, places: list[int]) -> list[int]:
-    return [axis + 1 for axis in binning.most_varied(_restored(draws), [p - 1 for p in places])]
+    return [axis + 1 for axis in estimates.most_varied(_restored(draws), [p - 1 for p in places])]
 
 
 def _read(names: list[str], data_name: str, resolution: int, n_cases: float, sent: Plain) -> Column:
@@ -158,16 +159,12 @@ def _plain(draws: Draws) -> Plain:
             vars(column) | {"centers": _numbers(column.centers, column.kind)}
             for column in draws.columns
         ],
-        "counts": draws.counts,
-        "bandwidth": draws.bandwidth,
-        "is_classifier": draws.is_classifier,
+        **{name: getattr(draws, name) for name in _AS_THEY_ARE},
         "rows": draws.rows.astype(np.int32),
         "codes": bytearray(draws.codes.data),
         "code_type": draws.codes.dtype.str,
         "values": draws.values.T,
-        "weights": draws.weights,
         "strata": draws.strata.astype(np.int32),
-        "rejected": draws.rejected,
     }
 
 

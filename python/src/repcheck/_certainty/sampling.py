@@ -15,7 +15,7 @@ from .._runtime.pickling import saved_part
 from .._runtime.threads import progress
 from .allocation import Planner
 from .columns import Column, check_spellings
-from .kernels import smooth
+from .density import smooth
 from .predictor import Predictor
 from .probing import IsDefined, as_levels, confined, read_exactly
 

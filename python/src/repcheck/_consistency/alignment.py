@@ -143,9 +143,8 @@ class Alignment:
         return scores
 
     def align(self, source: int, target: int, matrix: Matrix) -> Floats:
-        return (
-            matrix.dense().copy() if source == target else self.maps[source, target].apply(matrix)
-        )
+        rows = matrix.dense()
+        return rows.copy() if source == target else self.maps[source, target].at(rows)
 
     def consensus(self, matrices: MatrixSet) -> Floats:
         """Averages differences from the reference, so that exact copies give it back exactly."""

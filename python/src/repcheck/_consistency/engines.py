@@ -9,21 +9,21 @@ from sklearn.base import clone
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 
-from .._inputs.matrix import Matrix, MatrixSet
+from .._inputs.matrix import MatrixSet
 from .._maps.maps import column_scores, r_squared
 from .._maps.runs import Pair, Run, Runs
 from .._runtime.arrays import Floats
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
 from .._runtime.threads import progress
+from .fitting import has_tags, seed_parameters
 from .indeterminacies import is_built_in
-from .seeds import has_tags, seed_parameters
 
 # A regressor that scores above this on pure noise has memorised it.
 _MEMORISED = 0.99
 
 
-class Engine:
+class _OnRows:
     """Works on one set of rows. Scores are arrays, with the R^2 of each target column."""
 
     def __init__(self, indeterminacy: Any, matrices: MatrixSet) -> None:
@@ -32,24 +32,10 @@ class Engine:
         self.prepared = Runs(matrices)
         self.runs = self.prepared.runs
 
+
+class MomentsEngine(_OnRows):
     def fit(self, pairs: Sequence[Pair]) -> dict[Pair, tuple[Any, Floats]]:
         """Each pair's map, and its scores on these rows."""
-        raise NotImplementedError
-
-    def score(self, maps: Mapping[Pair, Any]) -> dict[Pair, Floats]:
-        raise NotImplementedError
-
-    def fits_anything(self, source: int, score: float) -> bool:
-        """Whether maps from this run, the best of which has `score`, fit any target exactly."""
-        raise NotImplementedError
-
-    def chance(self) -> float:
-        """The score of unrelated runs on the fitted rows, from overfitting."""
-        raise NotImplementedError
-
-
-class MomentsEngine(Engine):
-    def fit(self, pairs: Sequence[Pair]) -> dict[Pair, tuple[Any, Floats]]:
         self.indeterminacy.check_widths(self.matrices.matrices)
         widths = self.matrices.widths
         require_memory(
@@ -70,9 +56,11 @@ class MomentsEngine(Engine):
         )
 
     def fits_anything(self, source: int, score: float) -> bool:
+        """Whether maps from this run, the best of which has `score`, fit any target exactly."""
         return self.indeterminacy.regresses and self.runs[source].rank >= self.matrices.n_rows - 1
 
     def chance(self) -> float:
+        """The score of unrelated runs on the fitted rows, from overfitting."""
         if not self.indeterminacy.regresses:
             return 0.0
         return float(np.mean([run.rank for run in self.runs])) / (self.matrices.n_rows - 1)
@@ -83,12 +71,12 @@ class MomentsEngine(Engine):
 class RegressorMap:
     regressor: Any
 
-    def apply(self, matrix: Matrix) -> Floats:
-        predicted = self.regressor.predict(matrix.dense().copy())
-        return np.asarray(predicted, np.float64).reshape(matrix.n_rows, -1)
+    def at(self, rows: Floats) -> Floats:
+        predicted = self.regressor.predict(rows.copy())
+        return np.asarray(predicted, np.float64).reshape(len(rows), -1)
 
 
-class RegressorEngine(Engine):
+class RegressorEngine(_OnRows):
     def fit(self, pairs: Sequence[Pair]) -> dict[Pair, tuple[Any, Floats]]:
         fitted = {}
         for i, j in progress(pairs, len(pairs), "Aligning"):
@@ -108,7 +96,7 @@ class RegressorEngine(Engine):
 
     def _score_on_noise(self, source: int) -> float:
         noise = np.random.default_rng(0).normal(size=(self.matrices.n_rows, 2))
-        errors = self._learn(source, noise).apply(self.matrices[source]) - noise
+        errors = self._learn(source, noise).at(self.matrices[source].dense()) - noise
         return float(1 - np.mean(errors**2) / noise.var(axis=0).mean())
 
     def _learn(self, source: int, target: Floats) -> RegressorMap:
@@ -129,8 +117,11 @@ class RegressorEngine(Engine):
         return RegressorMap(regressor)
 
     def _score_pair(self, i: int, j: int, learned: RegressorMap) -> Floats:
-        errors = learned.apply(self.matrices[i]) - self.matrices[j].dense()
+        errors = learned.at(self.matrices[i].dense()) - self.matrices[j].dense()
         return r_squared(np.square(errors).sum(axis=0), self.runs[j])
+
+
+Engine = MomentsEngine | RegressorEngine
 
 
 def engine_for(indeterminacy: Any, matrices: MatrixSet) -> Engine:

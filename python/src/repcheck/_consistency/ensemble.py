@@ -15,10 +15,9 @@ from .._runtime.errors import InputError
 from .._runtime.pickling import public
 from .._runtime.threads import computation
 from .consistency import ConsistencyReport, report_on
-from .fitting import Fit, Plan, announce_fits, embed, fit_runs, output_names
+from .fitting import Fit, Plan, announce_fits, embed, fit_runs, has_tags, output_names
 from .indeterminacies import Linear
 from .pairwise import PairwiseConsistency
-from .seeds import has_tags
 from .stability import icasso
 
 

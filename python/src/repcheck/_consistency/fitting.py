@@ -1,6 +1,7 @@
 """Fit one clone of an estimator for each seed: in parallel, cached, and the same either way."""
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from contextvars import Context
@@ -14,9 +15,10 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable
 from threadpoolctl import threadpool_limits
 
-from .._inputs.checks import is_row_numbers, read_labelled, refuse_row_numbers
-from .._inputs.containers import is_data_frame, unpack
+from .._inputs.checks import is_row_numbers, read_named, refuse_row_numbers
+from .._inputs.containers import is_data_frame
 from .._inputs.matrix import Matrix, MatrixSet
+from .._runtime.arrays import Indices
 from .._runtime.dialect import literal, position, speaking_r, spell
 from .._runtime.errors import InputError, InputTypeError
 from .._runtime.options import choice, flag, whole_number
@@ -25,7 +27,6 @@ from .._runtime.threads import computation, progress
 from .cache import FitCache
 from .fingerprint import fingerprint
 from .notices import Notice, announce, has_converged, recorded_warnings
-from .seeds import bootstrap_rows, has_tags, read_seeds, require_variation, seed_parameters
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Job:
     def checked(cls, estimator: Any, plan: "Plan") -> "Job":
         require_transformer(estimator)
         job = cls(clone(estimator), plan.reseed, plan.bootstrap)
-        require_variation(job.estimator, job.reseed, job.bootstrap)
+        _require_variation(job.estimator, job.reseed, job.bootstrap)
         if job.bootstrap and has_tags(estimator) and get_tags(estimator).input_tags.pairwise:
             raise InputError(
                 "The rows of a precomputed kernel or distance matrix cannot be resampled alone. "
@@ -93,7 +94,7 @@ class Plan:
         if n_jobs == 0:
             raise InputError("n_jobs cannot be 0. Pass a number of workers, or -1 for all cores.")
         return cls(
-            read_seeds(random_states),
+            _read_seeds(random_states),
             flag("reseed", reseed),
             resample is not None and bool(choice("resample", resample, ["bootstrap"])),
             None if n_jobs is None else whole_number("n_jobs", n_jobs, -joblib.cpu_count()),
@@ -151,8 +152,7 @@ def output_names(estimator: Any, embedding: Matrix) -> list[str] | None:
 
 def read_embeddings(embeddings: Sequence[Any], min_rows: int) -> MatrixSet:
     labels = [literal(position(run)) for run in range(len(embeddings))]
-    named = [unpack(item, f"run {label}") for item, label in zip(embeddings, labels, strict=True)]
-    return read_labelled(named, labels, labels, "embeddings", min_rows)
+    return read_named(list(embeddings), labels, [f"run {label}" for label in labels], min_rows)
 
 
 def _fit_all(
@@ -184,7 +184,9 @@ def _fit_apart(job: Job, seed: int, X: Any, y: Any, params: dict[str, Any]) -> t
 
 def _fit(job: Job, seed: int, X: Any, y: Any, params: dict[str, Any]) -> Fit:
     estimator = job.seeded(seed)
-    X, y, params = _resampled(seed, X, y, params) if job.bootstrap else _copied(X, y, params)
+    X, y, params = (
+        _resampled(seed, X, y, params) if job.bootstrap else (_own_copy(X), _own_copy(y), params)
+    )
     with (
         recorded_warnings() as notices,
         speaking_r() if job.from_r else nullcontext(),
@@ -195,10 +197,6 @@ def _fit(job: Job, seed: int, X: Any, y: Any, params: dict[str, Any]) -> Fit:
     ):
         estimator.fit(*((X,) if y is None else (X, y)), **params)
     return Fit(estimator, has_converged(estimator, notices), list(dict.fromkeys(notices)))
-
-
-def _copied(X: Any, y: Any, params: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
-    return _own_copy(X), _own_copy(y), params
 
 
 def _resampled(
@@ -238,3 +236,72 @@ def refuse_saved_row_numbers(X: Any) -> None:
             and is_row_numbers(name, values, columns)
         ):
             raise refuse_row_numbers(spell(python="X", r="x"), name)
+
+
+def _read_seeds(random_states: Any) -> list[int]:
+    """A count means the seeds 0, 1, ..."""
+    if isinstance(random_states, Iterable) and not isinstance(random_states, str):
+        seeds = [whole_number("Each of random_states", seed, 0) for seed in random_states]
+    else:
+        seeds = list(range(whole_number("random_states", random_states, 0)))
+    if len(seeds) < 2:
+        example = spell(python="[3, 7]", r="c(3, 7)")
+        raise InputError(
+            f"Consistency compares at least two runs, and random_states gives {len(seeds)}. "
+            f"Pass a count such as 5, or several seeds such as {example}."
+        )
+    seed, uses = Counter(seeds).most_common(1)[0]
+    if uses > 1:
+        raise InputError(
+            f"random_states repeats the seed {seed}, and a run always agrees with its own copy. "
+            "Give each run another seed."
+        )
+    return seeds
+
+
+def bootstrap_rows(seed: int, count: int) -> Indices:
+    return np.random.default_rng(seed).integers(count, size=count, dtype=np.intp)
+
+
+def seed_parameters(estimator: Any, seed: int) -> dict[str, int]:
+    """A value for every `random_state`, nested ones too.
+
+    Each is `seed` itself, but steps of one class must not share it: they would draw alike.
+    """
+    parameters, seeds = estimator.get_params(), {}
+    earlier: Counter[type] = Counter()
+    for name in parameters:
+        owner, _, last = name.rpartition("__")
+        if last == "random_state":
+            kind = type(parameters.get(owner, estimator))
+            derived = np.random.SeedSequence([seed, earlier[kind]]).generate_state(1)
+            seeds[name] = int(derived[0]) if earlier[kind] else seed
+            earlier[kind] += 1
+    return seeds
+
+
+def _require_variation(estimator: Any, reseed: bool, bootstrap: bool) -> None:
+    has_seed = bool(seed_parameters(estimator, 0))
+    parts = [estimator, *estimator.get_params().values()]
+    if not (bootstrap or (reseed and has_seed) or any(map(_is_non_deterministic, parts))):
+        raise nothing_to_vary(
+            f"reseed is {literal(False)}"
+            if has_seed
+            else f"{type(estimator).__name__} has no random_state, is not tagged non_deterministic,"
+        )
+
+
+def nothing_to_vary(cause: str) -> InputError:
+    return InputError(
+        f"There is nothing to vary: {cause} and the rows are not resampled, so every run would be "
+        f'the same and score 1. Pass {spell(python="resample=", r="resample = ")}"bootstrap" to '
+        "measure stability under sampling, or let each run set the estimator's random_state."
+    )
+
+
+def has_tags(estimator: Any) -> bool:
+    return hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
+
+
+def _is_non_deterministic(part: Any) -> bool:
+    return has_tags(part) and get_tags(part).non_deterministic

@@ -44,7 +44,7 @@ class Indeterminacy(MultiOutputMixin, RegressorMixin, BaseEstimator):
         with computation():
             source = read_matrix(X, min_rows=1)
             require_width(source, self.n_features_in_)
-            return self.map_.apply(source).reshape(self._output_shape)
+            return self.map_.at(source.dense()).reshape(self._output_shape)
 
     def score(self, X: Any, y: Any) -> float:
         """The R^2 of predicting `y`, averaged evenly over its columns. A constant one gets 0."""

@@ -62,11 +62,7 @@ class _Recorder:
         warnings.showwarning = show
 
 
-_RECORDER = _Recorder()
-
-
-def recorded_warnings() -> Any:
-    return _RECORDER.recording()
+recorded_warnings = _Recorder().recording
 
 
 def has_converged(estimator: Any, notices: Sequence[Notice]) -> bool:

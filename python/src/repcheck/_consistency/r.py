@@ -20,19 +20,20 @@ from .._inputs.containers import unpack
 from .._inputs.estimators import read_training_rows
 from .._inputs.matrix import MatrixSet
 from .._inputs.r import matrices, table
-from .._maps.maps import SignedOrder, matching
+from .._maps.maps import MomentMap, SignedOrder, Weights, matching
 from .._runtime.arrays import Floats, slices
 from .._runtime.errors import RepcheckWarning
 from .._runtime.r import answer_of
 from .._runtime.threads import computation
-from . import fitting, seeds
-from .alignment import Alignment, fit_alignment
+from . import fitting
+from .alignment import Alignment, Memorised, Scores, fit_alignment
 from .cache import pickled
 from .consistency import ConsistencyReport, consistency, report_on
 from .curve import refuse_varied_seed, require_parameter
+from .engines import RegressorMap
+from .indeterminacies import is_built_in, read_indeterminacy
 from .notices import announce
 from .pairwise import PairwiseConsistency
-from .plain import from_plain, map_from_plain, map_to_plain, to_plain
 from .stability import icasso
 
 Sent = dict[str, Any]
@@ -47,13 +48,13 @@ def fit_function(fit_round: Any, causes: Any, x: Sent, facts: Sent, options: Sen
     """The runs of an R function. `fit_round` fits some at once, and keeps their models itself."""
     plan = _read_plan(**options)
     if not (plan.reseed or plan.bootstrap):
-        raise seeds.nothing_to_vary("reseed is FALSE")
+        raise fitting.nothing_to_vary("reseed is FALSE")
     if x is not None:
         fitting.refuse_saved_row_numbers(_data(x))
     own_seeds = {seed: seed if plan.reseed else plan.seeds[0] for seed in plan.seeds}
 
     def task(seed: int) -> Sent:
-        rows = seeds.bootstrap_rows(seed, facts["n_rows"]) + 1.0 if plan.bootstrap else None
+        rows = fitting.bootstrap_rows(seed, facts["n_rows"]) + 1.0 if plan.bootstrap else None
         return {"name": str(seed), "seed": float(own_seeds[seed]), "rows": rows}
 
     def fit(missing: list[int]) -> Iterator[tuple[int, fitting.Fit]]:
@@ -66,7 +67,7 @@ def fit_function(fit_round: Any, causes: Any, x: Sent, facts: Sent, options: Sen
 
     fits = plan.fits([causes, plan.bootstrap, plan.reseed or plan.seeds[0]], fit)
     if not (plan.bootstrap or facts["uses_seed"] or any(f.estimator["drew"] for f in fits)):
-        raise seeds.nothing_to_vary("the function uses no random numbers")
+        raise fitting.nothing_to_vary("the function uses no random numbers")
     models = [fit.estimator for fit in fits]
     return _outcomes(plan, fits) | {"models": models, "seeds": list(map(float, own_seeds.values()))}
 
@@ -120,7 +121,7 @@ def align(
         order = None
         if components is not None:
             order = matching(runs[alignment.reference], read_matrix(table(components)))
-    return {"alignment": to_plain(alignment), "order": order and map_to_plain(order)}
+    return {"alignment": _to_plain(alignment), "order": order and _map_to_plain(order)}
 
 
 def report(
@@ -175,7 +176,7 @@ def _outcomes(plan: fitting.Plan, fits: list[fitting.Fit]) -> Sent:
 
 
 def _read_maps(maps: Sent) -> tuple[Alignment, SignedOrder | None]:
-    return from_plain(maps["alignment"]), maps["order"] and map_from_plain(maps["order"])
+    return _from_plain(maps["alignment"]), maps["order"] and _map_from_plain(maps["order"])
 
 
 def _runs(embeddings: list[Sent], min_rows: int = 2) -> MatrixSet:
@@ -212,19 +213,77 @@ def _whole_numbers(settings: Sent) -> Sent:
 
 
 def _for_r(result: ConsistencyReport) -> Sent:
+    """Python lists become plain R vectors, where arrays of one dimension would stay arrays."""
+    fields: Sent = vars(result) | {"pair_scores": result.pair_scores, "heading": result.heading()}
+    fields |= {"reference_id": result.reference_id + 1, "n_unconverged": result.n_unconverged}
+    return {k: np.array(v).tolist() if np.ndim(v) == 1 else v for k, v in fields.items()}
+
+
+def _to_plain(alignment: Alignment) -> Sent:
+    """For one that scores every ordered pair. Saved results hold this, so its keys are fixed.
+
+    Runs count from 0. Only a user's own regressor is pickled.
+    """
+    kind, memorised, scores = alignment.indeterminacy, alignment.memorised, alignment.fitted_scores
+    runs = zip(alignment.labels, alignment.widths, alignment.columns, strict=True)
     return {
-        "score": result.score,
-        "scores": result.scores,
-        "pair_scores": result.pair_scores.tolist(),
-        "component_scores": result.component_scores.tolist(),
-        "stability": None if result.stability is None else result.stability.tolist(),
-        "consensus": result.consensus,
-        "reference_id": result.reference_id + 1,
-        "labels": list(result.labels),
-        "components": list(result.components),
-        "indeterminacy": result.indeterminacy,
-        "chance": result.chance,
-        "converged": None if result.converged is None else result.converged.tolist(),
-        "n_unconverged": result.n_unconverged,
-        "heading": result.heading(),
+        "indeterminacy": type(kind).__name__.lower() if is_built_in(kind) else _bytes(kind),
+        "runs": [
+            {"label": label, "width": width, "columns": names and list(names)}
+            for label, width, names in runs
+        ],
+        "pairs": [
+            {"source": i, "target": j, "scores": scores.columns[i, j], "map": _map_to_plain(fitted)}
+            for (i, j), fitted in alignment.maps.items()
+        ],
+        "reference": alignment.reference,
+        "chance": alignment.chance,
+        "note": scores.note,
+        "sketch": alignment.sketch,
+        "memorised": memorised and {"run": memorised.run, "rows": memorised.rows},
     }
+
+
+def _from_plain(plain: Sent) -> Alignment:
+    kind, runs, memorised = plain["indeterminacy"], plain["runs"], plain["memorised"]
+    pairs = {(pair["source"], pair["target"]): pair for pair in plain["pairs"]}
+    scores = {key: _floats(pair["scores"]) for key, pair in pairs.items()}
+    return Alignment(
+        read_indeterminacy(kind) if isinstance(kind, str) else pickle.loads(kind),
+        tuple(run["label"] for run in runs),
+        [run["width"] for run in runs],
+        # R has no scalars, so one name arrives as text.
+        [None if r["columns"] is None else tuple(np.ravel(r["columns"]).tolist()) for r in runs],
+        list(pairs),
+        {key: _map_from_plain(pair["map"]) for key, pair in pairs.items()},
+        plain["reference"],
+        plain["chance"],
+        memorised and Memorised(memorised["run"], _floats(memorised["rows"])),
+        Scores(scores, list(pairs), len(runs), plain["note"]),
+        _floats(plain["sketch"]),
+    )
+
+
+def _map_to_plain(fitted: MomentMap | RegressorMap) -> Sent:
+    """`x[:, order] * signs`, `(x - centre) @ weights + level`, or `regressor.predict(x)`."""
+    if isinstance(fitted, SignedOrder):
+        return {"order": fitted.order.astype(np.int32), "signs": fitted.signs}
+    if isinstance(fitted, Weights):
+        return {"weights": fitted.weights, "centre": fitted.centre, "level": fitted.level}
+    return {"regressor": _bytes(fitted.regressor)}
+
+
+def _map_from_plain(plain: Sent) -> Any:
+    if "order" in plain:
+        return SignedOrder(np.asarray(plain["order"], np.intp), _floats(plain["signs"]))
+    if "weights" in plain:
+        return Weights(*(_floats(plain[key]) for key in ("weights", "centre", "level")))
+    return RegressorMap(pickle.loads(plain["regressor"]))
+
+
+def _bytes(value: Any) -> bytearray:
+    return bytearray(pickled(value))
+
+
+def _floats(values: Any) -> Floats:
+    return np.ascontiguousarray(values, np.float64)

@@ -209,10 +209,6 @@ def _with_series_as_mapping(transform: Callable[..., Any]) -> Callable[..., Any]
 ICA.transform = _with_series_as_mapping(ICA.transform)  # type: ignore[method-assign]
 
 
-def estimator_of(model: Model) -> ICA:
-    return ICA(**asdict(model.options))._adopt(model)
-
-
 def load(path: str | os.PathLike[str]) -> ICA:
     """Open a model written by `ICA.save`, or by `save_model` in R.
 
@@ -239,4 +235,5 @@ def load(path: str | os.PathLike[str]) -> ICA:
     >>> np.array_equal(reopened.transform(x), model.transform(x))
     True
     """
-    return estimator_of(read_model(path))
+    model = read_model(path)
+    return ICA(**asdict(model.options))._adopt(model)

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.linalg.lapack import dgejsv
 
 from .._inputs.matrix import Matrix
-from .._moments.bases import loadings, rank_threshold, span
+from .._moments.bases import jacobi_svd, loadings, rank_threshold, span
 from .._moments.spread import centred_columns, spread_of
 from .._moments.summing import gram
 from .._runtime.arrays import EPS64, Floats, slices
@@ -174,22 +173,13 @@ def _principal_axes(coordinates: Floats, count: int) -> tuple[Floats, Floats, Fl
     axes, singular_values, transposed = np.linalg.svd(coordinates.T, full_matrices=False)
     scores = transposed.T
     if singular_values[count - 1] < _PLAIN_SVD_RANGE * singular_values[0]:
-        axes, singular_values, scores = _jacobi_svd(coordinates.T)
+        axes, singular_values, scores = jacobi_svd(coordinates.T)
     breaks = 1 + np.flatnonzero(singular_values[1:] < (1 - _TIED) * singular_values[:-1])
     for tied in np.split(np.arange(len(singular_values)), breaks):
         if tied[0] < count:
             turn = _towards_first_columns(axes[:, tied])
             axes[:, tied], scores[:, tied] = axes[:, tied] @ turn, scores[:, tied] @ turn
     return scores[:, :count], singular_values[:count], axes[:, :count]
-
-
-def _jacobi_svd(tall: Floats) -> tuple[Floats, Floats, Floats]:
-    """Accurate relative to each singular value, however the rows and columns are scaled."""
-    # joba=2 asks for full pivoting; jobr=0 and jobp=0 forbid dropping or perturbing tiny values.
-    values, left, right, work, _, status = dgejsv(tall, joba=2, jobr=0, jobt=0, jobp=0)
-    if status:
-        raise np.linalg.LinAlgError("The Jacobi SVD did not converge.")
-    return left, values * (work[0] / work[1]), right
 
 
 def _towards_first_columns(axes: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,13 +23,20 @@ _NAMELESS_COLUMN = re.compile(r"Unnamed: 0(\.\d+)*|\.\.\.\d+|")
 _MAYBE_NAMELESS_COLUMN = re.compile(r"X(\.\d+)?|index|level_0")
 
 
+class NamedItems(NamedTuple):
+    """Like a mapping, but keys may repeat, as R's names do."""
+
+    items: list[Any]
+    keys: list[Any]
+
+
 def read_matrix(data: Any, name: str = "X", *, min_rows: int = 2) -> Matrix:
     """One checked matrix. A vector is one column.
 
     Where one row is enough, the rows are a part of something larger, and may all be tiny.
     """
     matrix = unpack(data, name)
-    _check_shape(matrix, min_rows)
+    check_shape(matrix, min_rows)
     _check_values(matrix, is_part=min_rows < 2)
     _check_labels(matrix)
     return matrix
@@ -37,42 +44,39 @@ def read_matrix(data: Any, name: str = "X", *, min_rows: int = 2) -> Matrix:
 
 def read_matrices(mats: Any, argument: str = "mats", *, min_rows: int = 2) -> MatrixSet:
     """Checked matrices with the same rows, from a sequence or a mapping of names to matrices."""
-    if isinstance(mats, MatrixSet):
-        return mats
-    return read_labelled(*label_items(mats, argument), argument, min_rows)
+    return (
+        mats if isinstance(mats, MatrixSet) else read_named(*named_items(mats, argument), min_rows)
+    )
 
 
-def read_labelled(
-    items: list[Any], labels: list[str], keys: list[str], argument: str, min_rows: int
-) -> MatrixSet:
-    """`keys` are the labels as messages write them."""
+def named_items(mats: Any, argument: str) -> tuple[list[Any], list[str], list[str]]:
+    """A collection's items, their labels, and what messages call them."""
+    if isinstance(mats, NamedItems):
+        items, keys = mats
+    elif isinstance(mats, Mapping):
+        items, keys = list(mats.values()), list(mats)
+    else:
+        _check_is_collection(mats, argument)
+        items = list(mats)
+        keys = list(map(position, range(len(items))))
     if not items:
         raise InputError(f"{argument} is empty. Pass a list of matrices with the same rows.")
-    names = matrix_names(keys, argument)
+    owner = "" if argument in ("mats", "batch") else f" of {argument}"
+    return items, list(map(str, keys)), [f"matrix {literal(key)}{owner}" for key in keys]
+
+
+def read_named(
+    items: list[Any], labels: list[str], names: list[str], min_rows: int = 2
+) -> MatrixSet:
     matrices = [unpack(item, name) for item, name in zip(items, names, strict=True)]
     for matrix in matrices:
-        _check_shape(matrix, min_rows)
+        check_shape(matrix, min_rows)
     check_same_rows(matrices)
     cells = sum(matrix.n_rows * matrix.width for matrix in matrices)
     parallel_map(partial(_check_values, is_part=min_rows < 2), matrices, "Checking", cells / 16)
     for matrix in matrices:
         _check_labels(matrix)
     return MatrixSet(tuple(matrices), tuple(labels))
-
-
-def label_items(mats: Any, argument: str) -> tuple[list[Any], list[str], list[str]]:
-    """A collection's items, their labels, and those labels as messages write them."""
-    if isinstance(mats, Mapping):
-        return list(mats.values()), [str(key) for key in mats], [literal(key) for key in mats]
-    _check_is_collection(mats, argument)
-    items = list(mats)
-    labels = [str(position(index)) for index in range(len(items))]
-    return items, labels, labels
-
-
-def matrix_names(keys: list[str], argument: str) -> list[str]:
-    owner = "" if argument == "mats" else f" of {argument}"
-    return [f"matrix {key}{owner}" for key in keys]
 
 
 def check_same_rows(matrices: Sequence[Matrix]) -> None:
@@ -104,7 +108,7 @@ def _check_is_collection(mats: Any, argument: str) -> None:
         )
 
 
-def _check_shape(matrix: Matrix, min_rows: int) -> None:
+def check_shape(matrix: Matrix, min_rows: int) -> None:
     if matrix.n_rows < min_rows:
         raise InputError(
             f"Too few rows: {matrix.name} has {matrix.n_rows} sample(s), and at least {min_rows} "

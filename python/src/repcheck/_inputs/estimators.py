@@ -12,15 +12,15 @@ import numpy as np
 from .._runtime.dialect import literal, spell
 from .._runtime.errors import InputError, InputTypeError
 from .checks import read_matrix
-from .column_names import in_column_order
-from .containers import Table, is_data_frame, unpack
+from .column_names import are_counted, in_column_order
+from .containers import Table, unpack
 from .matrix import Matrix
 
 
 def read_training_rows(data: Any, name: str = "X", *, min_rows: int = 2) -> Matrix:
     """One checked matrix to fit on. A vector is refused: it could be a row or a column."""
     matrix = read_matrix(_unpack_table(data, name), name, min_rows=min_rows)
-    return replace(matrix, columns=None) if _has_default_labels(data) else matrix
+    return replace(matrix, columns=None) if are_counted(matrix.columns or ()) else matrix
 
 
 def remember_columns(estimator: Any, matrix: Matrix) -> None:
@@ -97,12 +97,6 @@ def _is_vector(data: Any) -> bool:
         return False
     values = data.values if isinstance(data, Table) else data
     return len(values.shape if hasattr(values, "shape") else np.asarray(values).shape) == 1
-
-
-def _has_default_labels(data: Any) -> bool:
-    """Whether this is a frame whose columns are merely counted, as pandas does for an array."""
-    labels = list(data.columns) if is_data_frame(data) else None
-    return labels is not None and all(type(x) is int and x == i for i, x in enumerate(labels))
 
 
 def _named_sample(data: Any, name: str) -> Table | None:

@@ -6,11 +6,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dgejsv
 from scipy.optimize import linear_sum_assignment
 
 from .._inputs.matrix import Matrix
-from .._moments.bases import Form, varying
+from .._moments.bases import Form, jacobi_svd, varying
 from .._moments.spread import spread_of
 from .._runtime.arrays import Floats, Indices
 from .._runtime.pickling import saved_part
@@ -34,9 +33,6 @@ class SignedOrder:
     def at(self, rows: Floats) -> Floats:
         return self.turn(rows)
 
-    def apply(self, matrix: Matrix) -> Floats:
-        return self.at(matrix.dense())
-
 
 @saved_part
 @dataclass(frozen=True, eq=False)
@@ -52,9 +48,6 @@ class Weights:
 
     def at(self, rows: Floats) -> Floats:
         return self.turn(rows - self.centre) + self.level
-
-    def apply(self, matrix: Matrix) -> Floats:
-        return self.at(matrix.dense())
 
 
 MomentMap = SignedOrder | Weights
@@ -125,8 +118,7 @@ def _nearest_rotation(cross: Floats) -> Floats:
     left, sizes, right = np.linalg.svd(cross)
     if sizes[-1] >= _WEAK * sizes[0]:
         return left @ right
-    # Jacobi's method, pivoting rows and columns, is accurate whatever their units.
-    _, left, transposed, *_ = dgejsv(cross, joba=2, jobr=0, jobp=0)
+    left, _, transposed = jacobi_svd(cross)
     return left @ transposed.T
 
 

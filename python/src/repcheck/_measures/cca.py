@@ -38,17 +38,14 @@ class _SubspaceMeasure(MomentsMeasure):
 class SVCCA(_SubspaceMeasure):
     """Singular vector CCA: canonical correlations between the leading principal components.
 
+    Symmetric, from 0 to 1.
+
     Parameters
     ----------
     summary_type : {"yanai", "pillai"}, default "yanai"
         The mean of the squared canonical correlations, or of the correlations.
     variance : float, default 0.99
         Each centred matrix keeps the fewest components that hold this share of its variance.
-
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1.
 
     References
     ----------
@@ -90,15 +87,12 @@ class SVCCA(_SubspaceMeasure):
 class CCA(SVCCA):
     """Canonical correlation analysis of all the columns, as many as their numerical rank.
 
+    Symmetric, from 0 to 1.
+
     Parameters
     ----------
     summary_type : {"yanai", "pillai"}, default "yanai"
         The mean of the squared canonical correlations, or of the correlations.
-
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1.
 
     References
     ----------
@@ -121,10 +115,7 @@ class PWCCA(_SubspaceMeasure):
     A canonical variate's weight w is the sum of its absolute products with the centred columns.
     Tied correlations get their mean weight over every choice of variates.
 
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1.
+    Symmetric, from 0 to 1.
 
     References
     ----------
@@ -149,10 +140,7 @@ class PWCCA(_SubspaceMeasure):
 class LinReg(_SubspaceMeasure):
     """The share of variance that least squares with an intercept explains, both ways averaged.
 
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1.
+    Symmetric, from 0 to 1.
 
     References
     ----------
@@ -173,7 +161,7 @@ class LinReg(_SubspaceMeasure):
         return _WeightedBasis(basis.spread, basis.projection, weights=shares / np.trace(shares))
 
     def score(self, a: _WeightedBasis, b: _WeightedBasis, cross: Floats) -> float:
-        return (np.vdot(cross @ b.weights, cross) + np.vdot(a.weights @ cross, cross)) / 2
+        return float(np.vdot(cross @ b.weights, cross) + np.vdot(a.weights @ cross, cross)) / 2
 
     def chance(self, forms: list[Form], pairs: Indices) -> Floats:
         return _ranks(forms)[pairs].mean(axis=1) / (forms[0].spread.count - 1)

@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._runtime.arrays import Indices
 from .._runtime.dialect import literal
 from .._runtime.options import choice, flag
-from .._streaming.sources import Source
-from .._tiles.centring import DOUBLE
+from .._tiles.products import DOUBLE
 from .._tiles.walk import PairValues
 from .linear_kernel import ESTIMATORS, FeatureSide, LinearKernel, sample_side_is_cheaper
-from .on_tiles import TilesComparison, TilesMeasure
-from .protocol import Comparison, Measure, require_rows
+from .on_tiles import TilesMeasure
+from .protocol import Measure, require_rows
 
 _KERNELS = ("linear", "rbf", "rbf_mean", "rbf_dualmed")
 
 
 class HSIC(TilesMeasure):
     """The Hilbert-Schmidt independence criterion: the inner product of two centred kernels.
+
+    Symmetric and not normalised; `cka` is the normalised form.
 
     Parameters
     ----------
@@ -33,11 +33,6 @@ class HSIC(TilesMeasure):
         "gretton" is tr(HKHL) / (n - 1)^2, with H the centring matrix. "song" is unbiased.
         "lange" leaves out the diagonals of the centred kernels and divides by n (n - 3). The
         last two need 4 rows.
-
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric and not normalised; `cka` is the normalised form.
 
     References
     ----------
@@ -84,17 +79,14 @@ class CKA(HSIC):
 
     All three terms use the same kernel and estimator, so a copy scores 1.
 
+    Symmetric and at most 1. With "song" or "lange", scores can be negative.
+
     Parameters
     ----------
     kernel_type : {"rbf", "linear", "rbf_mean", "rbf_dualmed"}, default "rbf"
         As in `hsic`.
     estimator : {"gretton", "song", "lange"}, default "gretton"
         As in `hsic`.
-
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric and at most 1. With "song" or "lange", scores can be negative.
 
     References
     ----------
@@ -123,15 +115,12 @@ class LinearCKA(CKA):
     matrices with many columns. The debiased form is 0 on average for those, at any width. It
     works from the columns' or the rows' cross-products, whichever are cheaper.
 
+    Symmetric and at most 1. Debiased scores can be negative.
+
     Parameters
     ----------
     debiased : bool, default True
         Use the "song" estimator of `hsic`, which needs 4 rows, in place of "gretton".
-
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric and at most 1. Debiased scores can be negative.
 
     References
     ----------
@@ -158,10 +147,7 @@ class LinearCKA(CKA):
 class DistanceCorrelation(TilesMeasure):
     """The square root of the cosine between two double-centred matrices of Euclidean distances.
 
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1. Unrelated matrices with many columns score near 1.
+    Symmetric, from 0 to 1. Unrelated matrices with many columns score near 1.
 
     References
     ----------
@@ -176,7 +162,7 @@ class DistanceCorrelation(TilesMeasure):
     0.49
     """
 
-    centring = DOUBLE
+    centring, finishes_linearly = DOUBLE, False
     why_zero = "The rows of {} differ by no more than their rounding."
 
     def prepare(self, matrix: Matrix) -> PairValues:
@@ -186,14 +172,6 @@ class DistanceCorrelation(TilesMeasure):
 
     def finish(self, scores: Any, count: int) -> Any:
         return np.sqrt(np.maximum(scores, 0))
-
-    def comparison(self, source: Source, forms: list[Any]) -> Comparison:
-        return _RootComparison(self, source, forms)
-
-
-class _RootComparison(TilesComparison):
-    def chance(self, pairs: Indices) -> None:
-        """The mean of a square root has no closed form."""
 
 
 def repsim_kernels() -> list[str]:

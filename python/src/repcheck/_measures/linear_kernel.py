@@ -14,7 +14,7 @@ from .._runtime.arrays import EPS64, Floats, Indices, slices
 from .._runtime.errors import InputError
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
-from .._tiles.centring import DOUBLE, DOUBLE_OFF_DIAGONAL, UNBIASED, Centring
+from .._tiles.products import DOUBLE, DOUBLE_OFF_DIAGONAL, UNBIASED, Centring
 from .._tiles.walk import PairValues, Rows, copy_tile, is_wide, sum_over_columns
 from .on_moments import MomentsComparison, MomentsMeasure, column_form
 from .on_tiles import TilesMeasure, cosines

@@ -32,7 +32,7 @@ class _NeighbourMeasure(Measure):
         self.k = whole_number("k", k)
 
     def prepare(self, matrix: Matrix) -> "Neighbours":
-        from .._tiles.kernels import distances_of
+        from .._tiles.distances import distances_of
         from .._tiles.nearest import Neighbours
 
         return Neighbours(distances_of(matrix, "cosine"), self.k)
@@ -72,15 +72,12 @@ class MutualKNN(_NeighbourMeasure):
     Neighbours are the nearest other rows by cosine distance. Among distances that are equal up to
     rounding, the lower row wins. Unrelated matrices without ties score k / (n - 1) on average.
 
+    Symmetric, from 0 to 1. A matrix with a zero row has NaN, with a warning that names it.
+
     Parameters
     ----------
     k : int, default 10
         The number of neighbours, less than the number of rows.
-
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1. A matrix with a zero row has NaN, with a warning that names it.
 
     References
     ----------
@@ -115,15 +112,12 @@ class JaccardKNN(MutualKNN):
 
     It is averaged over rows, with neighbours as in `mutual_knn`.
 
+    Symmetric, from 0 to 1. A matrix with a zero row has NaN, with a warning that names it.
+
     Parameters
     ----------
     k : int, default 10
         The number of neighbours, less than the number of rows.
-
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1. A matrix with a zero row has NaN, with a warning that names it.
 
     References
     ----------
@@ -147,16 +141,13 @@ class SecondOrderCosine(_NeighbourMeasure):
 
     It is averaged over rows, with cosine distances and neighbours as in `mutual_knn`.
 
+    Symmetric, from 0 to 1. A matrix with a zero row has NaN, and so has a pair in which some
+    row's distances are all 0. A warning names the row.
+
     Parameters
     ----------
     k : int, default 10
         The number of neighbours, less than the number of rows.
-
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1. A matrix with a zero row has NaN, and so has a pair in which some
-        row's distances are all 0. A warning names the row.
 
     References
     ----------

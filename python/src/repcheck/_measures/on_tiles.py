@@ -9,8 +9,7 @@ from .._runtime.arrays import Floats, Indices
 from .._runtime.dialect import listing
 from .._runtime.errors import warn
 from .._streaming.sources import Source
-from .._tiles.centring import Centring
-from .._tiles.products import CentredProducts, centred_square
+from .._tiles.products import CentredProducts, Centring, centred_square
 from .._tiles.walk import PairValues, prepare_all
 from .protocol import Comparison, Measure
 
@@ -22,6 +21,7 @@ class TilesMeasure(Measure):
 
     centring: Centring
     why_zero: str | None = None
+    finishes_linearly = True
 
     def finish(self, scores: Any, count: int) -> Any:
         """From inner products or cosines to scores."""
@@ -56,6 +56,8 @@ class TilesComparison(Comparison):
         return self._scaled(self._sums.shuffled_products(pairs, orders), pairs)
 
     def chance(self, pairs: Indices) -> Floats | None:
+        if not self.measure.finishes_linearly:
+            return None
         self._sums.centre(pairs.ravel())
         left, right = self._sums.traces[pairs.T]
         mean = self.measure.centring.mean_product(left, right, self.source.n_rows)

@@ -6,7 +6,7 @@ from .._inputs.matrix import Matrix, MatrixSet
 from .._runtime.memory import require_memory
 from .._runtime.options import choice
 from .._runtime.threads import worker_count
-from .._tiles.centring import OVERALL_MEAN
+from .._tiles.products import OVERALL_MEAN
 from .._tiles.walk import PairValues, prepared_side_by_side
 from .on_tiles import TilesMeasure
 from .protocol import Measure, require_rows
@@ -14,6 +14,9 @@ from .protocol import Measure, require_rows
 
 class RSA(TilesMeasure):
     """The correlation between two matrices' distances, over all pairs of different rows.
+
+    Symmetric, from -1 to 1. A matrix with a constant row ("correlation") or a zero row
+    ("cosine") has NaN, with a warning that names the row.
 
     Parameters
     ----------
@@ -23,12 +26,6 @@ class RSA(TilesMeasure):
     method : {"spearman", "pearson"}, default "spearman"
         "spearman" gives distances that are equal up to rounding their average rank. It holds all
         pairs in memory, which "pearson" does not.
-
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from -1 to 1. A matrix with a constant row ("correlation") or a zero row
-        ("cosine") has NaN, with a warning that names the row.
 
     References
     ----------

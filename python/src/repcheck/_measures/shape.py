@@ -15,10 +15,7 @@ class Procrustes(MomentsMeasure):
 
     The Procrustes distance is ``sqrt(2 - 2 * score)``.
 
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1.
+    Symmetric, from 0 to 1.
 
     References
     ----------
@@ -46,10 +43,7 @@ class MatchedCorrelation(MomentsMeasure):
 
     Constant columns are left out, and so are the wider matrix's columns that find no partner.
 
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 to 1.
+    Symmetric, from 0 to 1.
 
     References
     ----------
@@ -79,10 +73,7 @@ class MatchedCorrelation(MomentsMeasure):
 class DotProduct(MomentsMeasure):
     """The sum of squares of X'Y, neither centred nor normalised.
 
-    Returns
-    -------
-    ndarray of shape (M, M)
-        Symmetric, from 0 upwards, in the units of the data.
+    Symmetric, from 0 upwards, in the units of the data.
 
     References
     ----------

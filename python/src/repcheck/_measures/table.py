@@ -87,7 +87,9 @@ class Row:
         def scores(mats: Any, *args: Any, **options: Any) -> Floats:
             measure = self.with_options(*args, **options)
             with computation():
-                source = read_source(mats, None if self.streams else needs_all_rows(self.name))
+                source, _ = read_source(
+                    mats, None, None if self.streams else needs_all_rows(self.name)
+                )
                 pairs = all_pairs(len(source), self.symmetric)
                 return as_square(pairs, Prepared(measure, source).scores(pairs))
 
@@ -107,7 +109,8 @@ class Row:
             f"mats : list or dict of M matrices{', or an Accumulator' * self.streams}\n"
             "    The same samples in the rows of each; the columns may differ.\n"
         )
-        return "\n\n".join([summary, (heading + mats + options).rstrip(), *sections])
+        returns = "Returns\n-------\nndarray of shape (M, M)"
+        return "\n\n".join([summary, (heading + mats + options).rstrip(), returns, *sections])
 
 
 # fmt: off

@@ -6,8 +6,15 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import EPS64, Floats, Mask
-from .roots import SAFE_EIGENVALUE, safe_cholesky
-from .spread import Spread, centred_columns, column_blocks, narrowed, spread_of
+from .spread import (
+    SAFE_EIGENVALUE,
+    Spread,
+    centred_columns,
+    column_blocks,
+    narrowed,
+    safe_cholesky,
+    spread_of,
+)
 
 # Shares of the total variance that differ by less than this differ by rounding.
 _TIED_SHARE = 1e-13
@@ -155,3 +162,14 @@ def _wide_span(matrix: Matrix) -> Form:
 def varying(spread: Spread) -> Mask:
     """The columns that the rank rule would keep, each taken alone."""
     return spread.norms > rank_threshold(spread.eps, spread.count, 1, 0) * spread.uncentred_norms
+
+
+def jacobi_svd(tall: Floats) -> tuple[Floats, Floats, Floats]:
+    """Accurate relative to each singular value, however the rows and columns are scaled."""
+    from scipy.linalg.lapack import dgejsv
+
+    # joba=2 asks for full pivoting; jobr=0 and jobp=0 forbid dropping or perturbing tiny values.
+    values, left, right, work, _, status = dgejsv(tall, joba=2, jobr=0, jobt=0, jobp=0)
+    if status:
+        raise np.linalg.LinAlgError("The Jacobi SVD did not converge.")
+    return left, values * (work[0] / work[1]), right

@@ -15,8 +15,7 @@ from .._runtime.devices import device_of, library_of
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
 from .._runtime.threads import parallel_map, progress
-from .roots import column_norms
-from .spread import Spread
+from .spread import Spread, column_norms, with_rows
 from .summing import gram
 
 # A part may be read twice, so it is small enough to stay in the operating system's file cache.
@@ -83,7 +82,7 @@ class Moments:
     def spread(self, index: int) -> Spread:
         span = self.schema.spans[index]
         mean, eps = (self.shift[span], self.offset[span]), self.schema.eps[index]
-        root, name = self.roots[index], self.schema.names[index]
+        root, name = np.ascontiguousarray(self.roots[index]), self.schema.names[index]
         return Spread(self.n_rows, *mean, self.cross(index, index), eps, None, root, name)
 
     def checked(self) -> "Moments":
@@ -132,20 +131,16 @@ class Moments:
             norm_products += part.norm_products + moved.square_gain(part.norm_cross)
 
         def root(index: int) -> Floats:
-            stacked = np.vstack([self.roots[index], other.roots[index], between[spans[index]]])
-            return np.linalg.qr(stacked, mode="r")
+            return with_rows(
+                self.roots[index], np.vstack([other.roots[index], between[spans[index]]])
+            )
 
         schema = replace(self.schema, eps=tuple(map(max, self.schema.eps, other.schema.eps)))
-        return Moments(
-            schema,
-            count,
-            self.shift,
-            self.offset + step,
-            products,
-            norm_cross,
-            norm_products,
-            _each_root(root, schema),
-        )
+        # The shift moves to the mean, or it could keep the values of one row for ever.
+        shift = self.shift + (offset := self.offset + step)
+        offset -= shift - self.shift
+        roots = _each_root(root, schema, other.n_rows)
+        return Moments(schema, count, shift, offset, products, norm_cross, norm_products, roots)
 
 
 def require_room_for_moments(width: int) -> None:
@@ -189,18 +184,17 @@ def _part_moments(mats: MatrixSet) -> Moments:
 
     def root(index: int) -> Floats:
         span, matrix = spans[index], mats[index]
-        return Spread(
-            count, shift[span], offset[span], products[span, span], matrix.eps, matrix
-        ).root()
+        spread = Spread(count, shift[span], offset[span], products[span, span], matrix.eps, matrix)
+        is_short = count <= matrix.width and device is None
+        return np.linalg.qr(spread.centred(slice(None)), "r") if is_short else spread.root()
 
-    roots = _each_root(root, schema)
+    roots = _each_root(root, schema, count)
     return Moments(schema, count, shift, offset, products, norm_cross, norm_products, roots)
 
 
-def _each_root(root: Callable[[int], Floats], schema: Schema) -> tuple[Floats, ...]:
-    work = sum(width**3 for width in schema.widths) / 32
-    roots = parallel_map(root, range(len(schema.widths)), "Factoring", work)
-    return tuple(map(np.ascontiguousarray, roots))
+def _each_root(root: Callable[[int], Floats], schema: Schema, count: int) -> tuple[Floats, ...]:
+    work = sum(min(count, width) * width**2 for width in schema.widths) / 32
+    return tuple(parallel_map(root, range(len(schema.widths)), "Factoring", work))
 
 
 class _Move:

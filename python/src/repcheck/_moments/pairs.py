@@ -136,10 +136,7 @@ def pair_scores(forms: Sequence[Form], pairs: Indices, score: TileScore) -> Floa
 
 def raw_score(forms: Sequence[Form], score: TileScore, i: int, j: int, raw: Floats) -> float:
     """Score one pair of forms from the cross-products of their spreads."""
-    return single_score(i, j, projected(forms[i], raw, forms[j]), score)
-
-
-def single_score(i: int, j: int, cross: Floats, score: TileScore) -> float:
+    cross = projected(forms[i], raw, forms[j])
     rows, columns = (np.array([[0, length]]) for length in cross.shape)
     return float(score(Tile(cross, np.array([[i, j]]), rows, columns))[0])
 

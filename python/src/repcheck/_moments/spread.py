@@ -1,4 +1,4 @@
-"""One matrix's own moments: its mean and centred cross-products."""
+"""One matrix's own moments: its mean, its centred cross-products, and a root of those."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,10 +12,15 @@ from .._runtime.arrays import Floats, Indices
 from .._runtime.devices import device_of, library_of
 from .._runtime.memory import require_memory
 from .._runtime.threads import parallel_map, progress
-from .roots import column_norms, square_root
 from .summing import Panel, cross_products, gram, is_worth_sharing, row_blocks
 
 Result = TypeVar("Result")
+# Cross-products square the condition number. Above this eigenvalue of the correlation matrix
+# they still give about eleven digits.
+SAFE_EIGENVALUE = 1e-5
+
+# A column whose squares underflow cannot be told from a constant one.
+_SMALLEST_SQUARE = 1e-290
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,3 +141,54 @@ def each_matrix(prepare: Callable[[Matrix], Result], matrices: Sequence[Matrix])
         work = sum(long * short**2 for short, long in shapes) / 32
         return parallel_map(prepare, matrices, "Preparing", work)
     return [prepare(matrix) for matrix in progress(matrices, len(matrices), "Preparing")]
+
+
+def column_norms(gram: Floats) -> Floats:
+    """The norm of each column, and 0 for a constant one."""
+    squares = gram.diagonal()
+    return np.sqrt(np.where(squares > _SMALLEST_SQUARE, squares, 0.0))
+
+
+def _correlations(gram: Floats) -> tuple[Floats, Floats]:
+    """Constant columns count as uncorrelated with the rest."""
+    norms = column_norms(gram)
+    divisors = np.where(norms > 0, norms, np.inf)
+    correlations = gram / divisors / divisors[:, None]
+    np.fill_diagonal(correlations, 1.0)
+    return correlations, norms
+
+
+def safe_cholesky(gram: Floats) -> Floats | None:
+    """The triangular root, or None where the cross-products have lost too many digits."""
+    correlations, norms = _correlations(gram)
+    try:
+        np.linalg.cholesky(correlations - SAFE_EIGENVALUE * np.eye(len(gram)))
+    except np.linalg.LinAlgError:
+        return None
+    return np.linalg.cholesky(correlations).T * norms
+
+
+def square_root(gram: Floats, gram_after: Callable[[Floats], Floats]) -> Floats:
+    """R with R'R = X'X, as accurate as the R of a QR decomposition.
+
+    `gram_after(T)` gives the cross-products of X @ T, and is called only when needed.
+    Turning the rows onto their principal axes gives the weak directions columns of their own,
+    whose cross-products are then exact relative to their own size.
+    """
+    if (root := safe_cholesky(gram)) is not None:
+        return root
+    correlations, norms = _correlations(gram)
+    axes = np.linalg.eigh(correlations)[1]
+    turned, sizes = _correlations(gram_after(axes / np.where(norms > 0, norms, np.inf)[:, None]))
+    eigenvalues, eigenvectors = np.linalg.eigh(turned)
+    inner = (eigenvectors * np.sqrt(np.maximum(eigenvalues, 0))).T * sizes
+    return inner @ axes.T * norms
+
+
+def with_rows(root: Floats, rows: Floats) -> Floats:
+    """The triangular root of both together, in time that goes with the number of `rows`."""
+    from scipy.linalg.lapack import dtpqrt
+
+    if len(root) < root.shape[1] or np.tril(root, -1).any():
+        return np.linalg.qr(np.vstack([root, rows]), mode="r")
+    return dtpqrt(0, min(32, len(root)), root, rows)[0]

@@ -10,13 +10,10 @@ from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, InputTypeError
 from .._runtime.options import choice
 from .._runtime.threads import progress
-from .axes import is_sequence_first, lineage, sample_axes
 from .features import FeatureTracker
-from .feeding import Feed, feed, first_tensor
-from .layers import Layers, choose_layers
+from .feeding import Feed, feed, first_tensor, run_model, subset, trial_shapes
+from .layers import Layers, choose_layers, is_sequence_first, lineage, sample_axes
 from .pooling import POOLINGS
-from .trials import run as run_model
-from .trials import subset, trial_shapes
 
 _WHOLE_MODEL = "output"
 # Rounding, that of a GPU's TF32 too, changes a row by less than this share, or this many roundings.

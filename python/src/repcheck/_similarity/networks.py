@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from .._inputs.checks import matrix_names, read_matrices
+from .._inputs.checks import read_matrices
 from .._inputs.matrix import MatrixSet
 from .._moments.moments import Moments
 from .._networks.layers import Layers
@@ -128,7 +128,7 @@ def _streamed(outputs: Iterator[_Outputs]) -> Moments:
         keys = [f"{name} of {owner}" for owner, name in layers]
         accumulator.update(dict(zip(keys, _side_by_side(read), strict=True)))
     moments = accumulator.moments()
-    names = tuple(matrix_names([literal(name)], owner)[0] for owner, name in layers)
+    names = tuple(f"matrix {literal(name)} of {owner}" for owner, name in layers)
     labels = tuple(name for _, name in layers)
     return replace(moments, schema=replace(moments.schema, labels=labels, names=names))
 

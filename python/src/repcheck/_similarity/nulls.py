@@ -1,7 +1,6 @@
-"""Random orders of the rows, and the scores under them."""
+"""Random orders of the rows, the scores under them, and what those say about the real ones."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -91,14 +90,7 @@ def rounding(values: Floats, bounded: bool) -> Floats:
     return np.full(values.shape, 1e-10) if bounded else 1e-12 * np.abs(values)
 
 
-@dataclass(frozen=True)
-class Significance:
-    p_value: Floats
-    p_adjusted: Floats
-    calibrated: Floats
-
-
-def significance(values: Floats, nulls: Floats, bounded: bool) -> Significance:
+def significance(values: Floats, nulls: Floats, bounded: bool) -> dict[str, Floats]:
     """`nulls` has a row for each shuffle and, like `values`, a column for each pair."""
     count = len(nulls)
     slack = rounding(values, bounded)
@@ -120,8 +112,8 @@ def significance(values: Floats, nulls: Floats, bounded: bool) -> Significance:
     rank = min(math.ceil((1 - LEVEL) * (count + 1) - 1e-9), count)
     threshold = np.sort(nulls, axis=0)[rank - 1]
     headroom = np.where(bounded & (threshold < 1 - slack), 1 - threshold, np.nan)
-    return Significance(
-        np.where(defined, p_value, np.nan),
-        np.where(defined, p_adjusted, np.nan),
-        np.maximum(0, (values - threshold) / headroom),
-    )
+    return {
+        "p_value": np.where(defined, p_value, np.nan),
+        "p_adjusted": np.where(defined, p_adjusted, np.nan),
+        "calibrated": np.maximum(0, (values - threshold) / headroom),
+    }

@@ -9,9 +9,10 @@ from .._inputs.r import table
 from .._runtime.arrays import Floats
 from .._runtime.r import answer_of
 from .._streaming.r import source
-from .layout import map_coordinates
-from .result import FIELDS
+from .result import FIELDS, map_coordinates
 from .similarity import similarity
+
+_FACTS = ("measure", "n_samples", "row_labels", "column_labels", "symmetric", "permutations")
 
 
 def compare(
@@ -27,14 +28,7 @@ def compare(
     arrays = {name: getattr(result, name) for name in (*FIELDS, "above_chance")}
     return {
         "arrays": {name: array for name, array in arrays.items() if array is not None},
-        "facts": {
-            "measure": result.measure,
-            "n_samples": result.n_samples,
-            "row_labels": result.row_labels,
-            "column_labels": result.column_labels,
-            "symmetric": result.symmetric,
-            "permutations": result.permutations,
-        },
+        "facts": {name: getattr(result, name) for name in _FACTS},
         "display": {
             "title": result.title,
             "heading": result.heading(),

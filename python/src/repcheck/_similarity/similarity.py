@@ -17,7 +17,7 @@ from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, gathered_warnings
 from .._runtime.options import choice, generator, positive_number, whole_number
 from .._runtime.threads import computation
-from .._streaming.sources import Source, needs_all_rows, read_source, read_two_sets
+from .._streaming.sources import Source, needs_all_rows, read_source
 from .intervals import jackknife_interval
 from .nulls import mean_null, null_scores, read_groups, rounding, significance
 from .result import Similarity
@@ -78,10 +78,7 @@ def similarity(
     """
     request = Request(measure, permutations, groups, interval, random_state, options)
     with request.scope():
-        refusal = request.refusal_of_moments()
-        if other is None:
-            return request.answer(read_source(mats, refusal), None)
-        return request.answer(*read_two_sets(mats, other, refusal))
+        return request.answer(*read_source(mats, other, request.refusal_of_moments()))
 
 
 class Request:
@@ -134,7 +131,8 @@ class Request:
         values = prepared.scores(pairs)
         if isinstance(self.measure, OwnFunction) and isinstance(source, MatrixSet):
             row = replace(row, lower_is_alike=self.measure.is_distance(source))
-            if split is None and _is_symmetric(square := values.reshape(count, count)):
+            square = values.reshape(split or count, -1)
+            if split is None and np.allclose(square, square.T, 1e-9, 0, equal_nan=True):
                 row, pairs = replace(row, symmetric=True), all_pairs(count)
                 values = square[tuple(pairs.T)]
         fields = self._with_nulls(row, prepared, source.n_rows, pairs, values, groups)
@@ -183,7 +181,7 @@ class Request:
         if self.permutations:
             sign, bounded = (-1, False) if row.lower_is_alike else (1, row.bounded)
             tests = significance(sign * values[between], sign * nulls, bounded)
-            for name, tested in vars(tests).items():
+            for name, tested in tests.items():
                 fields[name] = np.full(len(pairs), np.nan)
                 fields[name][between] = tested
             has_headroom = fields["chance"] < 1 - rounding(values, bounded)
@@ -207,10 +205,6 @@ def _read_measure(measure: Any, options: dict[str, Any]) -> Row:
         return MEASURES[name]
     own = OwnFunction(measure, options)
     return Row(name, lambda: own, "", frozenset(), bounded=False, symmetric=False)
-
-
-def _is_symmetric(square: Floats) -> bool:
-    return np.allclose(square, square.T, rtol=1e-9, atol=0, equal_nan=True)
 
 
 def _rectangle(split: int, count: int) -> Indices:

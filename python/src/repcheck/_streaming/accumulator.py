@@ -6,18 +6,18 @@ from typing import Any, Self
 import numpy as np
 
 from .._inputs.checks import read_matrix
-from .._inputs.matrix import MatrixSet
+from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.moments import Moments, Schema, moments_of, require_room_for_moments
-from .._runtime.devices import device_of
+from .._runtime.devices import device_of, empty_on
 from .._runtime.dialect import listing, spell
 from .._runtime.errors import InputError, InputTypeError
 from .._runtime.pickling import public
 from .._runtime.threads import computation
 from .batches import Slot, column_orders, matching_order, read_batch, slots_of
 from .dask_arrays import cluster_moments, holds_dask
-from .waiting import WAITING_ROWS, WaitingRows
 
-_ROWS_THAT_SHOW_ROW_NUMBERS = 3
+# Starting threads and merging moments cost as much as summing about two thousand rows.
+_WAITING_ROWS = 16_384
 
 
 @public()
@@ -53,10 +53,12 @@ class Accumulator:
     0.64
     """
 
+    _summed_from = _WAITING_ROWS // 2
+
     def __init__(self) -> None:
         self._slots: tuple[Slot, ...] = ()
         self._summed: Moments | None = None
-        self._waiting: WaitingRows | None = None
+        self._waiting: _WaitingRows | None = None
         self._total: Moments | None = None
 
     @property
@@ -130,18 +132,6 @@ class Accumulator:
             )
         return total.checked()
 
-    def _parts(self) -> tuple[tuple[Slot, ...], Moments | None, WaitingRows | None]:
-        """The whole state, for R to hold."""
-        return self._slots, self._summed, self._waiting
-
-    @classmethod
-    def _from_parts(
-        cls, slots: tuple[Slot, ...], summed: Moments | None, waiting: WaitingRows
-    ) -> Self:
-        accumulator = cls()
-        accumulator._slots, accumulator._summed, accumulator._waiting = slots, summed, waiting
-        return accumulator
-
     def __repr__(self) -> str:
         sizes = listing(f"{slot.label} ({_count(slot.width, 'column')})" for slot in self._slots)
         return f"Accumulator of {_count(self.n_rows, 'row')}" + (f": {sizes}" if sizes else "")
@@ -164,7 +154,7 @@ class Accumulator:
         lazy = holds_dask([batch[0].values])
         if not lazy:
             self._check_opening_rows(batch)
-        if lazy or batch.n_rows >= WAITING_ROWS // 2:
+        if lazy or batch.n_rows >= self._summed_from:
             self._summed = _plus(self._summed, batch)
         else:
             self._hold(batch)
@@ -174,21 +164,21 @@ class Accumulator:
         waiting, device = self._waiting, device_of(batch[0].values)
         if waiting is not None and not waiting.can_take(batch):
             self._summed, self._total = self._all_moments(), None
-            waiting.clear()
+            waiting.n_rows = 0
         if waiting is None or waiting.device != device:
-            waiting = WaitingRows(Schema.of(batch), device)
+            waiting = _WaitingRows(Schema.of(batch), device)
         waiting.add(batch)
         self._waiting = waiting
 
     def _check_opening_rows(self, batch: MatrixSet) -> None:
         """A leftover column of row numbers cannot be seen in batches of one or two rows."""
-        waiting = self._waiting
-        if waiting is None or not 0 < waiting.n_rows < _ROWS_THAT_SHOW_ROW_NUMBERS:
+        if not (0 < self.n_rows < 3 and (moments := self._all_moments())):
             return
-        for earlier, matrix in zip(waiting.matrices(), batch, strict=True):
-            if matrix.columns and waiting.device is None:
-                rows = np.vstack([earlier.values, matrix.block(slice(_ROWS_THAT_SHOW_ROW_NUMBERS))])
-                read_matrix(replace(matrix, values=rows))
+        for index, matrix in enumerate(batch):
+            spread, signs = moments.spread(index), [[-1], [1]][: self.n_rows]
+            earlier = np.round(spread.mean + signs * spread.norms / np.sqrt(2), 9)
+            rows = np.vstack([earlier, matrix.block(slice(3))])
+            read_matrix(replace(matrix, values=rows), min_rows=1)
 
 
 def _plus(earlier: Moments | None, batch: MatrixSet) -> Moments:
@@ -199,3 +189,32 @@ def _plus(earlier: Moments | None, batch: MatrixSet) -> Moments:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class _WaitingRows:
+    """Copies of small batches, side by side in double precision, on the host or on one device."""
+
+    def __init__(self, schema: Schema, device: Any) -> None:
+        self.schema, self.device, self.n_rows = schema, device, 0
+        self._values = empty_on(device, _WAITING_ROWS, sum(schema.widths))
+
+    def can_take(self, batch: MatrixSet) -> bool:
+        fits = self.n_rows + batch.n_rows <= _WAITING_ROWS
+        return fits and device_of(batch[0].values) == self.device
+
+    def add(self, batch: MatrixSet) -> None:
+        rows = slice(self.n_rows, self.n_rows + batch.n_rows)
+        for matrix, span in zip(batch, self.schema.spans, strict=True):
+            on_host = self.device is None
+            self._values[rows, span] = matrix.stored(slice(None)) if on_host else matrix.values
+        eps = tuple(max(old, m.eps) for old, m in zip(self.schema.eps, batch, strict=True))
+        if eps != self.schema.eps:
+            self.schema = replace(self.schema, eps=eps)
+        self.n_rows = rows.stop
+
+    def matrices(self) -> MatrixSet:
+        schema, rows = self.schema, self._values[: self.n_rows]
+        fields = zip(schema.spans, schema.names, schema.eps, strict=True)
+        return MatrixSet(
+            tuple(Matrix(rows[:, s], name, eps) for s, name, eps in fields), schema.labels
+        )

@@ -1,12 +1,13 @@
 """Check one batch, and that it continues the batches before it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._inputs.checks import check_same_rows, label_items, matrix_names, read_labelled
+from .._inputs.checks import check_same_rows, named_items, read_named
 from .._inputs.column_names import column_order, in_column_order
 from .._inputs.containers import Table, unpack
 from .._inputs.matrix import Matrix, MatrixSet
@@ -38,10 +39,12 @@ def slots_of(batch: MatrixSet) -> tuple[Slot, ...]:
 
 def read_batch(batch: Any, slots: Sequence[Slot]) -> MatrixSet | None:
     """In the order of `slots`, if there are any yet. None for a batch with no rows."""
-    items, labels, keys = label_items(batch, "batch")
-    if not items:
-        raise InputError("The batch is empty. Pass a list of matrices with the same rows.")
-    names = matrix_names(keys, "mats")
+    items, labels, names = named_items(batch, "batch")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(
+            f"Two matrices are named {repeated[0].removeprefix('matrix ')}. Batches are matched by "
+            "name, so give each its own."
+        )
     if slots:
         order = matching_order(slots, names, "this batch")
         items, labels, names = ([field[i] for i in order] for field in (items, labels, names))
@@ -53,7 +56,7 @@ def read_batch(batch: Any, slots: Sequence[Slot]) -> MatrixSet | None:
     read = MatrixSet(tuple(matrices), tuple(labels))
     orders = column_orders(slots, slots_of(read), "this batch") if slots else []
     if not unread:
-        read_labelled(matrices, labels, keys, "mats", min_rows=1)
+        read_named(matrices, labels, names, min_rows=1)
     for index, order in enumerate(orders):
         if order is not None:
             matrices[index] = in_column_order(matrices[index], slots[index].columns, "")

@@ -7,6 +7,8 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import EPS64, Floats, Indices
+from .._runtime.dialect import listing, position
+from .._runtime.errors import Undefined
 from .._runtime.memory import require_memory
 from .loops import distances_between, finish_distances
 from .walk import Rows, copy_tile, is_wide, sum_over_columns
@@ -42,11 +44,11 @@ class Distances(ABC):
         return RELATIVE_ERROR * distance + self.resolution
 
 
-class NoDirection(Exception):
-    """Some rows cannot be scaled to length 1."""
-
-    def __init__(self, rows: Indices) -> None:
-        self.rows = rows
+def distances_of(matrix: Matrix, distance: str) -> Distances:
+    """Euclidean distances that are in the same order as the named ones."""
+    if distance == "euclidean":
+        return euclidean_distances(matrix)
+    return _chord_distances(matrix, centre=distance == "correlation")
 
 
 def euclidean_distances(matrix: Matrix) -> Distances:
@@ -59,7 +61,7 @@ def euclidean_distances(matrix: Matrix) -> Distances:
     return _distances(matrix, matrix.block, shift, resolution)
 
 
-def chord_distances(matrix: Matrix, centre: bool) -> Distances:
+def _chord_distances(matrix: Matrix, centre: bool) -> Distances:
     """Between rows scaled to length 1, so that half the square is 1 - cosine (or correlation).
 
     Unlike 1 - x.y, this keeps its digits for rows that nearly coincide.
@@ -75,7 +77,7 @@ def chord_distances(matrix: Matrix, centre: bool) -> Distances:
             block -= residues[rows]
         lengths[rows, 0] = _row_lengths(block)
     if not lengths.all():
-        raise NoDirection(np.flatnonzero(lengths == 0))
+        raise _no_direction(matrix, np.flatnonzero(lengths == 0), centre)
 
     def read(rows: slice, features: slice) -> Floats:
         block = matrix.block(rows, features)
@@ -85,6 +87,19 @@ def chord_distances(matrix: Matrix, centre: bool) -> Distances:
     magnified = np.sqrt(matrix.width) * float(np.median(np.abs(means) / lengths))
     shift = Matrix(read(matrix.sample_rows, slice(None))).typical_row()
     return _distances(matrix, read, shift, 2 * EPS64 * (4 + magnified))
+
+
+def _no_direction(matrix: Matrix, rows: Indices, centre: bool) -> Undefined:
+    several, listed = len(rows) > 1, listing(str(position(row)) for row in rows)
+    subject = f"rows {listed} are" if several else f"row {listed} is"
+    remedy = f"Drop {'those rows' if several else 'that row'} from all of the matrices"
+    if len(rows) == matrix.n_rows:
+        subject, remedy = "every row is", 'Use distance="euclidean"'
+    state, distance = ("constant", "correlation") if centre else ("all zeros", "cosine")
+    return Undefined(
+        f"In {matrix.name}, {subject} {state}, and such a row has no {distance} with any other. "
+        f"{remedy}."
+    )
 
 
 def _row_lengths(block: Floats) -> Floats:

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from .._inputs.matrix import Matrix, MatrixSet
-from .._runtime.arrays import Floats
-from .._runtime.dialect import listing, position
+from .._runtime.arrays import Floats, Indices
+from .._runtime.dialect import position
 from .._runtime.errors import Undefined
 from .._runtime.memory import Scratch, available_bytes
-from .compiled_multiplier import CompiledMultiplier
-from .distances import RELATIVE_ERROR, Distances, NoDirection, chord_distances, euclidean_distances
+from . import loops
+from .distances import RELATIVE_ERROR, Distances, distances_of, euclidean_distances
 from .loops import AS_IS, GAUSSIAN, ROOT, transform
 from .medians import TileOf, median_distance, row_median_distances
 from .ranks import centred_ranks, rank_tile
@@ -20,13 +21,10 @@ from .walk import TILE_ROWS, PairValues, Rows, length, lower_tiles
 # Squared distances from the median's pass are kept for the next one, up to this size in all.
 _KEPT_BYTES = 2**29
 _SPARE = Scratch()
-_USE_MEAN = 'so the kernel has no bandwidth. Use kernel_type="rbf_mean", or drop the repeated rows.'
 
 
 class _Transformed(PairValues):
     """`source` gives a tile, and may use the buffer; `shape` and `scales` are `transform`'s."""
-
-    multiplier = CompiledMultiplier()
 
     def __init__(
         self,
@@ -47,6 +45,20 @@ class _Transformed(PairValues):
 
     def rounding(self, size: float) -> float:
         return self._rounding(size)
+
+    def tile_products(self, left: Floats, right: Floats, symmetric: bool) -> Floats:
+        out = np.zeros((len(left) + loops.BLOCK, len(right) + loops.BLOCK))
+        loops.add_tile_products(left, right, symmetric, out)
+        return out[: len(left), : len(right)]
+
+    def empty_stack(self, n_mats: int, count: int) -> Floats:
+        return np.empty((count, n_mats, count)).swapaxes(0, 1)
+
+    def shuffled_products(self, left: Floats, right: Floats, orders: Indices) -> Floats:
+        out = np.zeros((len(orders), len(left) + loops.BLOCK, len(right) + loops.BLOCK))
+        orders = np.array(orders, np.uintp, order="C")
+        loops.add_shuffled_products(left.swapaxes(0, 1), right.swapaxes(0, 1), orders, out)
+        return 2 * out[:, : len(left), : len(right)]
 
 
 class _KeptTiles:
@@ -82,41 +94,27 @@ def gaussian_kernels(mats: MatrixSet, kernel_type: str) -> Callable[[Matrix], Pa
     def kernel(matrix: Matrix) -> PairValues:
         distances = euclidean_distances(matrix)
         source = _KeptTiles(distances) if matrix in kept else distances.squared
-        widths = _BANDWIDTHS[kernel_type](distances, source, matrix.name)
+        widths = _bandwidths(kernel_type, distances, source, matrix.name)
         scales = np.full(matrix.n_rows, np.sqrt(0.5 / np.log(2)) / widths)
         return _Transformed(source, GAUSSIAN, scales, lambda size: RELATIVE_ERROR * size)
 
     return kernel
 
 
-def _median_bandwidth(distances: Distances, tile_of: TileOf, name: str) -> float:
-    median = median_distance(distances, tile_of)
-    if median == 0:
-        raise Undefined(
-            f"So many rows of {name} are identical that the median distance is 0, {_USE_MEAN}"
-        )
-    return median
-
-
-def _mean_bandwidth(distances: Distances, tile_of: TileOf, name: str) -> float:
-    return float(np.sqrt(distances.mean_squared() / 2))
-
-
-def _row_bandwidths(distances: Distances, tile_of: TileOf, name: str) -> Floats:
-    medians = row_median_distances(distances)
+def _bandwidths(kernel_type: str, distances: Distances, tile_of: TileOf, name: str) -> Any:
+    if kernel_type == "rbf_mean":
+        return np.sqrt(distances.mean_squared() / 2)
+    if kernel_type == "rbf":
+        medians, cause = np.array(median_distance(distances, tile_of)), "that the"
+    else:
+        medians = row_median_distances(distances)
+        cause = f"to row {position(int(medians.argmin()))} that its"
     if not medians.all():
         raise Undefined(
-            f"So many rows of {name} are identical to row {position(int(medians.argmin()))} that "
-            f"its median distance is 0, {_USE_MEAN}"
+            f"So many rows of {name} are identical {cause} median distance is 0, so the kernel has "
+            'no bandwidth. Use kernel_type="rbf_mean", or drop the repeated rows.'
         )
     return medians
-
-
-_BANDWIDTHS: dict[str, Callable[[Distances, TileOf, str], float | Floats]] = {
-    "rbf": _median_bandwidth,
-    "rbf_mean": _mean_bandwidth,
-    "rbf_dualmed": _row_bandwidths,
-}
 
 
 def dissimilarities(matrix: Matrix, distance: str) -> PairValues:
@@ -136,23 +134,3 @@ def ranked_dissimilarities(matrix: Matrix, distance: str) -> PairValues:
     ranks = centred_ranks(distances_of(matrix, distance))
     source = partial(rank_tile, ranks)
     return _Transformed(source, AS_IS, np.ones(matrix.n_rows), lambda size: 0.0)
-
-
-def distances_of(matrix: Matrix, distance: str) -> Distances:
-    """Euclidean distances that are in the same order as the named ones."""
-    if distance == "euclidean":
-        return euclidean_distances(matrix)
-    centre = distance == "correlation"
-    try:
-        return chord_distances(matrix, centre)
-    except NoDirection as failure:
-        several = len(failure.rows) > 1
-        rows = listing(str(position(row)) for row in failure.rows)
-        subject = f"rows {rows} are" if several else f"row {rows} is"
-        remedy = f"Drop {'those rows' if several else 'that row'} from all of the matrices"
-        if len(failure.rows) == matrix.n_rows:
-            subject, remedy = "every row is", 'Use distance="euclidean"'
-        raise Undefined(
-            f"In {matrix.name}, {subject} {'constant' if centre else 'all zeros'}, and such a row "
-            f"has no {distance} with any other. {remedy}."
-        ) from None

@@ -1,4 +1,4 @@
-"""The compiled passes over one tile. Every innermost loop but the rare repair vectorises."""
+"""The compiled passes over tiles. Every innermost loop but the rare repair vectorises."""
 
 import math
 
@@ -17,6 +17,8 @@ _EXP2_TERMS = tuple(math.log(2) ** power / math.factorial(power) for power in ra
 _LEAST_EXPONENT = -200.0
 
 AS_IS, ROOT, GAUSSIAN = range(3)
+_CHUNK = 1024
+BLOCK = 3
 
 
 @kernel(reorder=True, inline=True)
@@ -127,3 +129,59 @@ def sift(tile: Floats, on_diagonal: bool, edges: Floats, inside: Floats) -> Indi
             found += np.uintp((value >= low) & (value < high))
     counts[2] = counts[1] + np.intp(found)
     return counts
+
+
+@kernel(reorder=True)
+def _add_products(
+    left: Floats, right: Floats, start: int, stop: int, lower_only: bool, out: Floats
+) -> None:
+    """Three rows by three, in registers, since BLAS is slow on a few very long rows.
+
+    `out` has spare rows and columns for a block's excess.
+    """
+    last_i, last_j = len(left) - 1, len(right) - 1
+    for i in range(0, last_i + 1, BLOCK):
+        a, b, c = i, min(i + 1, last_i), min(i + 2, last_i)
+        for j in range(0, (i if lower_only else last_j) + 1, BLOCK):
+            x, y, z = j, min(j + 1, last_j), min(j + 2, last_j)
+            ax = ay = az = bx = by = bz = cx = cy = cz = 0.0
+            for t in range(np.uintp(start), np.uintp(stop)):
+                la, lb, lc = left[a, t], left[b, t], left[c, t]
+                rx, ry, rz = right[x, t], right[y, t], right[z, t]
+                ax, ay, az = ax + la * rx, ay + la * ry, az + la * rz
+                bx, by, bz = bx + lb * rx, by + lb * ry, bz + lb * rz
+                cx, cy, cz = cx + lc * rx, cy + lc * ry, cz + lc * rz
+            for row, totals in enumerate(((ax, ay, az), (bx, by, bz), (cx, cy, cz))):
+                out[i + row, j] += totals[0]
+                out[i + row, j + 1] += totals[1]
+                out[i + row, j + 2] += totals[2]
+
+
+@kernel()
+def add_tile_products(left: Floats, right: Floats, symmetric: bool, out: Floats) -> None:
+    for start in range(0, left.shape[1], _CHUNK):
+        _add_products(left, right, start, min(start + _CHUNK, left.shape[1]), symmetric, out)
+    for i in range(len(left) if symmetric else 0):
+        for j in range(i):
+            out[j, i] = out[i, j]
+
+
+@kernel()
+def add_shuffled_products(left: Floats, right: Floats, orders: Indices, out: Floats) -> None:
+    """Over the lower triangle and half the diagonal. The stacks are (row, matrix, column).
+
+    Each right row is read at random, so it stays in cache while the orders go by.
+    """
+    count, n_right, _ = right.shape
+    places, gathered = np.empty(orders.shape, np.intp), np.empty((n_right, count))
+    for shuffle in range(len(orders)):
+        for row in range(count):
+            places[shuffle, orders[shuffle, row]] = row
+    for source in range(count):
+        for shuffle in range(len(orders)):
+            row = places[shuffle, source]
+            for matrix in range(n_right):
+                for column in range(row + 1):
+                    gathered[matrix, column] = right[source, matrix, orders[shuffle, column]]
+                gathered[matrix, row] /= 2
+            _add_products(left[row], gathered, 0, row + 1, False, out[shuffle])

@@ -1,6 +1,7 @@
 """Inner products of centred n x n matrices, with the rows as they are or shuffled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from .._runtime.arrays import Floats, Indices, Mask, slices
 from .._runtime.memory import Scratch
 from .._runtime.threads import parallel_map, progress
-from .centring import Centring
 from .walk import PairValues, View, length, lower_tiles, walk
 
 # Centring after the walk cancels digits. Where less than this share is left, walk again centred.
@@ -17,6 +17,47 @@ _KEPT_BYTES = 2**28
 _ORDERS_PER_WALK = 8
 _ORDERS_PER_TASK = 16
 _TASK_VALUES = 2**23
+
+
+@dataclass(frozen=True)
+class Centring:
+    """A way to centre an n x n matrix, which subtracts offsets o[i] + o[j].
+
+    `offsets` maps off-diagonal row sums and diagonals, a row for each matrix, to offsets.
+
+    Inner products count the diagonal only `with_diagonal`. A centring that `reads_diagonal` makes
+    whole rows sum to 0; any other makes the values off the diagonal do so.
+    """
+
+    offsets: Callable[[Floats, Floats], Floats]
+    reads_diagonal: bool
+    with_diagonal: bool
+
+    def mean_product(self, left_traces: Floats, right_traces: Floats, count: int) -> Floats:
+        """The mean inner product of two centred matrices over all orders of one's rows."""
+        share = self.reads_diagonal / (count * (count - 1)) + self.with_diagonal / count
+        return share * left_traces * right_traces if share else np.zeros(len(left_traces))
+
+
+def _double(row_sums: Floats, diagonal: Floats) -> Floats:
+    means = (row_sums + diagonal) / row_sums.shape[1]
+    return means - means.mean(axis=1, keepdims=True) / 2
+
+
+def _unbiased(row_sums: Floats, diagonal: Floats) -> Floats:
+    count = row_sums.shape[1]
+    return (row_sums - row_sums.sum(axis=1, keepdims=True) / (2 * (count - 1))) / (count - 2)
+
+
+def _overall(row_sums: Floats, diagonal: Floats) -> Floats:
+    count = row_sums.shape[1]
+    return np.repeat(row_sums.mean(axis=1, keepdims=True) / (2 * (count - 1)), count, axis=1)
+
+
+DOUBLE = Centring(_double, reads_diagonal=True, with_diagonal=True)
+DOUBLE_OFF_DIAGONAL = Centring(_double, reads_diagonal=True, with_diagonal=False)
+UNBIASED = Centring(_unbiased, reads_diagonal=False, with_diagonal=False)
+OVERALL_MEAN = Centring(_overall, reads_diagonal=False, with_diagonal=False)
 
 
 class CentredProducts:
@@ -78,7 +119,7 @@ class CentredProducts:
             self._kept = None  # free the old ones first
             first = self._keep(left)
             self._kept = key, first, first if left is right else self._keep(right)
-        shuffle = partial(self._values[left[0]].multiplier.shuffled_products, *self._kept[1:])
+        shuffle = partial(self._values[left[0]].shuffled_products, *self._kept[1:])
         size = self._kept[2].size
         parts = slices(len(orders), max(_ORDERS_PER_TASK, _TASK_VALUES // size))
         batches = [orders[part] for part in parts]
@@ -133,7 +174,7 @@ class CentredProducts:
     def _keep(self, indices: Indices) -> Floats:
         """The centred matrices, whole."""
         count, scratch = self._count, Scratch()
-        kept = self._values[indices[0]].multiplier.empty_stack(len(indices), count)
+        kept = self._values[indices[0]].empty_stack(len(indices), count)
 
         def store(tile: tuple[slice, slice]) -> None:
             rows, columns = tile

@@ -11,7 +11,6 @@ from .._inputs.matrix import Matrix, MatrixSet
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.memory import Scratch, require_memory
 from .._runtime.threads import parallel_map, progress
-from .multipliers import Multiplier
 
 Result = TypeVar("Result")
 
@@ -24,6 +23,7 @@ _STRIP_VALUES = 2**19
 _MIN_STRIP_ROWS = 32
 _ROUND_VALUES = 2**22
 _MAX_ROUND_TILES = 512
+_STRIP_ROWS, _GATHERED_VALUES = 24, 2**16
 # Multiplications. Ctrl-C waits for the tasks that are running.
 _LONGEST_TASK = 2**35
 
@@ -58,11 +58,13 @@ def prepare_all(prepare: Callable[[Matrix], Result], mats: MatrixSet) -> list[Re
 
 
 class PairValues(ABC):
-    """A symmetric n x n matrix, such as a kernel, that is computed a tile at a time."""
+    """A symmetric n x n matrix, such as a kernel, that is computed a tile at a time.
+
+    The products here are in plain NumPy, so that linear CKA need not load numba.
+    """
 
     count: int
     diagonal: Floats | float
-    multiplier = Multiplier()
 
     @abstractmethod
     def fill(
@@ -76,6 +78,30 @@ class PairValues(ABC):
     @abstractmethod
     def rounding(self, size: float) -> float:
         """A bound on the error of values whose root mean square is `size`."""
+
+    def tile_products(self, left: Floats, right: Floats, symmetric: bool) -> Floats:
+        """Between flattened tiles, a row for each."""
+        return left @ right.T
+
+    def empty_stack(self, n_mats: int, count: int) -> Floats:
+        """An (n_mats, count, count) array, laid out as `shuffled_products` reads it fastest."""
+        return np.empty((count, count, n_mats)).transpose(2, 0, 1)
+
+    def shuffled_products(self, left: Floats, right: Floats, orders: Indices) -> Floats:
+        """For each order, between two stacks of symmetric matrices, the right ones reordered."""
+        n_right, count, _ = right.shape
+        # One look-up fetches a cell of all the right matrices.
+        cells = right.transpose(1, 2, 0).reshape(-1, n_right)
+        out = np.zeros((len(orders), len(left), n_right))
+        for rows in slices(count, max(1, min(_STRIP_ROWS, _GATHERED_VALUES // cells[:count].size))):
+            weights = left[:, rows, : rows.stop].copy()
+            weights[:, :, : rows.start] *= 2
+            weights = weights.reshape(len(left), -1)
+            step = max(1, _GATHERED_VALUES // (weights.shape[1] * n_right))
+            for batch in slices(len(orders), step):
+                places = orders[batch, rows, None] * count + orders[batch, None, : rows.stop]
+                out[batch] += weights @ cells.take(places.reshape(len(places), -1), axis=0)
+        return out
 
 
 @dataclass(frozen=True)
@@ -106,7 +132,6 @@ class Sums:
 def walk(views: Sequence[View], left: slice, right: slice) -> Sums:
     """One pass over the tiles, with the products of the `left` views and the `right` ones."""
     count, scratch = len(views[0].offsets), Scratch()
-    multiplier = views[0].values.multiplier
     totals = Sums(
         np.zeros((length(left), length(right))), np.zeros(len(views)), np.zeros((len(views), count))
     )
@@ -116,7 +141,7 @@ def walk(views: Sequence[View], left: slice, right: slice) -> Sums:
         stack = scratch.shaped(len(views), length(rows), length(columns))
         sums = [view.fill(rows, columns, out) for view, out in zip(views, stack, strict=True)]
         flat = stack.reshape(len(views), -1)
-        products = multiplier.tile_products(flat[left], flat[right], left == right)
+        products = views[0].values.tile_products(flat[left], flat[right], left == right)
         return products, *map(np.array, zip(*sums, strict=True))
 
     tiles = lower_tiles(count)
