@@ -228,9 +228,7 @@ def _leading_coordinates(matrix: Matrix, mean: Floats, scale: Floats, count: int
             return (centred_columns(matrix, part) / scale[part]).T
         return matrix.shifted(part, mean) / scale
 
-    products = gram(
-        lambda part, out: np.copyto(out, block(part)), length, size, None, parts[0].stop
-    )
+    products = gram(lambda part, _: block(part), length, size, None, parts[0].stop)
     wanted = size - count - 1, size - 1
     # Unlike NumPy's, this routine works in place.
     rising, vectors = eigh(products.T, overwrite_a=True, check_finite=False, subset_by_index=wanted)

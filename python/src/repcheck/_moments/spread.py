@@ -129,7 +129,7 @@ def narrowed(matrix: Matrix, read_columns: Callable[[Matrix, slice], Floats]) ->
         )
 
     shape = matrix.width, count
-    products = gram(lambda part, out: np.copyto(out, read_columns(matrix, part).T), *shape)
+    products = gram(lambda part, _: read_columns(matrix, part).T, *shape)
     root = square_root(products, gram_after)
     return Matrix(np.ascontiguousarray(root.T), matrix.name, matrix.eps)
 

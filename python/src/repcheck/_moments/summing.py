@@ -11,10 +11,10 @@ from .._runtime.devices import empty_on, library_of
 from .._runtime.memory import Scratch
 from .._runtime.threads import parallel_map, parallel_sum, progress
 
-Write = Callable[[slice, Any], object]
+Write = Callable[[slice, Any], Any]
 Pairs = Sequence[Sequence[int]]
 
-_BLOCK_VALUES, _DEVICE_BLOCK_VALUES, _SLAB_VALUES = 2**17, 2**24, 2**20
+_BLOCK_VALUES, _DEVICE_BLOCK_VALUES, _SLAB_VALUES = 2**18, 2**24, 2**20
 _MIN_BLOCK_ROWS, SLAB_ROWS = 512, 1024
 _FEWEST_TASKS, _MOST_BLOCKS_PER_TASK = 8, 16
 # Beyond this many sums squared, a copy for each task is too much, so tasks share one by pieces.
@@ -22,7 +22,7 @@ _PIECE = 768
 
 
 class Panel(NamedTuple):
-    """Columns that are read together. `write(rows, out)` puts some rows of them in `out`."""
+    """Columns that are read together. `write(rows, out)` fills `out`, or returns the rows."""
 
     width: int
     write: Write
@@ -48,10 +48,8 @@ def cross_products(
         length, start, blocks = rows.stop - rows.start, 0, []
         space = empty_on(device, length * width) if device else scratch.shaped(length * width)
         for panel in panels:
-            blocks.append(
-                space[length * start : length * (start + panel.width)].reshape(length, -1)
-            )
-            panel.write(rows, blocks[-1])
+            out = space[length * start : length * (start + panel.width)].reshape(length, -1)
+            blocks.append(out if (own := panel.write(rows, out)) is None else own)
             start += panel.width
         sums = empty_on(device, stops[-1])
         for (i, j), out in zip(pairs, each_pair(sums), strict=True):
@@ -86,7 +84,9 @@ def fill(panels: Sequence[Panel], rows: slice, spaces: Sequence[Floats]) -> None
     def write(task: tuple[int, slice]) -> None:
         index, part = task
         source = slice(rows.start + part.start, rows.start + part.stop)
-        panels[index].write(source, spaces[index][part])
+        out = spaces[index][part]
+        if (own := panels[index].write(source, out)) is not None and own is not out:
+            out[:] = own
 
     length = rows.stop - rows.start
     tasks = [
@@ -104,7 +104,7 @@ def _by_slabs(panels: Sequence[Panel], count: int, pairs: Pairs, slab_rows: int)
         (total, i, j, left, right)
         for total, (i, j) in zip(totals, pairs, strict=True)
         for left, right in product(
-            *(slices(side, min(_PIECE, 4 * slab_rows)) for side in total.shape)
+            *(slices(side, min(_PIECE, 8 * slab_rows)) for side in total.shape)
         )
         if i != j or left.start <= right.start
     ]
