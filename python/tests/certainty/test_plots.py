@@ -2,6 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from repcheck import CertaintyMap, InputError
 
@@ -71,3 +72,11 @@ def test_what_cannot_be_drawn(fitted):
         fitted.view(0, 1, 2).plot()
     with pytest.raises(InputError, match="no output"):
         fitted.view(0).plot(output="third")
+
+
+def test_the_band_holds_95_percent_of_the_sampling_error(fitted):
+    view = fitted.view("noise")
+    band = view.plot(output="$b^$").collections[0].get_paths()[0].vertices
+    ends = band[band[:, 0] == view.centers[0][0], 1]
+    expected = stats.norm.interval(0.95, view.mean[0, 1], view.stderr[0, 1])
+    np.testing.assert_allclose([ends.min(), ends.max()], expected, rtol=1e-4)

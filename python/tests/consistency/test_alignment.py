@@ -253,6 +253,7 @@ def test_the_report_says_what_overfitting_alone_would_score():
     with pytest.warns(RepcheckWarning, match="would score about 0.50"):
         result = consistency(list(runs[:, :101]), "affine")
     assert result.score == pytest.approx(result.chance, abs=0.02)
+    assert result.chance == pytest.approx(50 / (101 - 1))
     assert "Unrelated runs would score about 0.50" in repr(result)
     assert "Unrelated" not in repr(consistency(list(runs[:, :101]), held_out=list(runs[:, 101:])))
 

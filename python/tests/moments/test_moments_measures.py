@@ -182,3 +182,10 @@ def test_extra_memory_stays_below_the_input(dtype):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < sum(m.nbytes for m in mats)
+
+
+def test_the_warning_starts_where_the_first_correlation_is_forced():
+    x, y = np.random.default_rng(0).normal(size=(2, 11, 6))
+    assert repcheck.cca([x[:, :5], y[:, :5]])[0, 1] < 1
+    with pytest.warns(repcheck.RepcheckWarning, match="so 1 of their canonical"):
+        repcheck.cca([x, y[:, :5]])

@@ -242,3 +242,16 @@ def test_the_map_keeps_distances_that_fit_in_a_plane():
     assert shares.sum() == pytest.approx(1)
     with pytest.raises(ValueError, match="both sets in mats"):
         similarity([A], [B]).plot("map")
+
+
+def test_the_calibrating_point_counts_the_real_order_among_the_shuffles():
+    # Of 40 shuffles and the real order, 95% is 38.95, so the point is the 39th lowest shuffle.
+    tested = significance(np.array([0.69]), np.arange(40)[:, None] / 100, bounded=True)
+    assert tested["calibrated"] == pytest.approx((0.69 - 0.38) / 0.62)
+
+
+def test_the_map_ignores_each_matrix_s_size_and_counts_all_the_spread():
+    # A regular tetrahedron spreads evenly along three axes.
+    sizes = np.array([1, 10, 100, 1000])
+    values = (np.eye(4) + 1) / 2 * np.outer(sizes, sizes)
+    np.testing.assert_allclose(map_coordinates(values, True)[1], 1 / 3)
