@@ -91,11 +91,12 @@ test-examples: setup
 
 dist: .venv/.ready
 	rm -rf dist
+	cd R && ../$(RSCRIPT) bootstrap.R
 	cd python && ../$(PYTHON) -m hatchling build --directory ../dist
 	cd dist && ../$(R) CMD build ../R
 
-# Installs from dist/ and from the last commit, outside the checkout, and runs the main job.
-test-install: dist
+# Installs the last commit in each way, outside the checkout, and runs the main job.
+test-install: .venv/.ready
 	tools/install/check.sh
 
 # The Python tests with the oldest, then the newest, Python and dependencies that are admitted.

@@ -1,7 +1,7 @@
 # Lint the R package and every R script beside it.
 library(repcheck)
 library(testthat)
-folders <- c("R/R", "R/tests", "shared_tests", "tools", "examples", "python/benchmarks")
+folders <- c("R/R", "R/tests", "R/tools", "shared_tests", "tools", "examples", "python/benchmarks")
 scripts <- list.files(folders, pattern = "[.]R$", recursive = TRUE, full.names = TRUE)
 found <- Filter(length, lapply(scripts, lintr::lint))
 for (lints in found) print(lints)

@@ -3,6 +3,8 @@
 TORCH := .toolchain/torch
 TORCH_PYTHON := PYTHONPATH="$(CURDIR)/python/src" $(TORCH)/bin/python
 TORCH_DOCTESTS := python/src/repcheck/_networks/capture.py python/src/repcheck/_similarity/networks.py
+# Its NumPy runs on MKL, whose limits on threads belong to each thread.
+MKL_TESTS := python/tests/runtime/test_threads.py
 
 .PHONY: test-torch example-minilm
 
@@ -16,7 +18,7 @@ $(TORCH)/.peers: $(TORCH)/.ready
 	touch $@
 
 test-torch: $(TORCH)/.ready
-	$(TORCH_PYTHON) -m pytest python/tests/networks $(TORCH_DOCTESTS)
+	$(TORCH_PYTHON) -m pytest python/tests/networks $(MKL_TESTS) $(TORCH_DOCTESTS)
 	$(TORCH_PYTHON) tools/run_examples.py --torch
 
 # Downloads two models from Hugging Face, and redraws the manual's picture.

@@ -94,6 +94,7 @@ send_matrices <- function(mats) {
   if (!is.list(mats) || is.data.frame(mats)) {
     return(list(items = NULL, kind = if (is.data.frame(mats)) "data frame" else class(mats)[1]))
   }
+  if (length(mats) > 2000) call_python("inputs.check_count", count = length(mats))
   labels <- if (is.null(names(mats))) character(length(mats)) else names(mats)
   labels[is.na(labels)] <- ""
   list(items = unname(lapply(mats, send_matrix)), names = send_vector(labels))

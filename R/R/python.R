@@ -13,10 +13,17 @@ python_requirements <- c(
   tqdm = "tqdm>=4.66"
 )
 
+bare_names <- function(requirements) sub("[^[:alnum:]_.-].*", "", requirements)
+
 session <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
-  reticulate::py_require(unname(python_requirements), python_version = ">=3.11")
+  wanted <- unname(python_requirements)
+  if (reticulate::py_available()) {
+    # Once Python has started, one package that is required in other words makes it add none.
+    wanted <- wanted[!bare_names(wanted) %in% bare_names(reticulate::py_require()$packages)]
+  }
+  reticulate::py_require(wanted, python_version = ">=3.11")
 }
 
 type_error <- c("repcheck_type_error", "repcheck_input_error")
@@ -45,7 +52,14 @@ start_python <- function() {
         suppressWarnings(system2(chosen, probe, FALSE, FALSE)) != 0) {
     stop(chosen, " does not run as Python 3.11 or later.")
   }
-  reticulate::import_from_path("repcheck._runtime.r", system.file("python", package = "repcheck"))
+  code <- system.file("python", package = "repcheck", mustWork = TRUE)
+  cache <- tools::R_user_dir("repcheck", "cache")
+  dir.create(cache, showWarnings = FALSE, recursive = TRUE)
+  script <- system.file("caching.py", package = "repcheck")
+  reticulate::import("runpy")$run_path(script)$cache_elsewhere(
+    code, if (file.access(cache, 2) == 0) cache else tempfile()
+  )
+  reticulate::import_from_path("repcheck._runtime.r", code)
 }
 
 python_bridge <- function() {

@@ -11,8 +11,8 @@ Invisibly, a list: \code{ok}, the \code{python} in use, its \code{packages} with
 where one is missing), and the \code{problem}, if there is one.
 }
 \description{
-Says which Python repcheck uses, why that one, whether it has the packages that repcheck needs,
-and how to mend it. It never fails.
+Says which Python repcheck uses, why that one, whether it has the packages that repcheck needs
+in versions that are new enough, and how to mend it. It never fails.
 }
 \examples{
 repcheck_sitrep()

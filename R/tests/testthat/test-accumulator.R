@@ -2,7 +2,7 @@ parts <- list(sepal = as.matrix(iris[1:2]), petal = as.matrix(iris[3:4]))
 rows_of <- function(rows, drop = FALSE) lapply(parts, function(x) x[rows, , drop = drop])
 cancor_score <- mean(stats::cancor(parts$sepal, parts$petal)$cor^2)
 
-test_that("an accumulator survives saveRDS, with waiting and with summed rows", {
+test_that("an accumulator survives saveRDS, after a small and a large batch", {
   file <- withr::local_tempfile(fileext = ".rds")
   for (times in c(1, 60)) {
     first <- update(accumulator(), rows_of(rep(1:100, times)))
@@ -68,4 +68,22 @@ test_that("mistakes say what to do", {
   expect_error(merge(seen, parts), "update", class = "repcheck_type_error")
   expect_error(update(seen, c(parts, parts)), "Two matrices are named \"sepal\"")
   expect_error(svcca(accumulator()), "x <- update(x, batch)", fixed = TRUE)
+})
+
+test_that("a saved accumulator holds none of its rows", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(300), 100)
+  for (size in c(1, 2, 50)) {
+    seen <- accumulator()
+    for (rows in split(1:100, 0:99 %/% size)) seen <- update(seen, list(x[rows, , drop = FALSE]))
+    held <- rapply(unclass(seen), as.vector, c("numeric", "matrix", "array"), how = "unlist")
+    expect_lt(length(held), 40)
+    expect_false(any(abs(x) %in% abs(held)))
+  }
+})
+
+test_that("row numbers are noticed in batches of one row", {
+  numbered <- data.frame(X = 1:150, iris[1:2])
+  add <- function(seen, row) update(seen, list(numbered[row, ]))
+  expect_error(Reduce(add, 1:5, accumulator()), "row numbers")
 })

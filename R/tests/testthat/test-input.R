@@ -92,3 +92,32 @@ test_that("a warning is classed and comes on every call", {
     expect_warning(svcca(list(sepal, rep(1, 150))), "matrix 2", class = "repcheck_warning")
   }
 })
+
+test_that("an identifier is refused, and match_rows() is the way on", {
+  x <- data.frame(SubjectID = 100000 + 0:149, iris[1:2])
+  y <- tibble::tibble(iris[3:4], SubjectID = 100000L + 0:149)[150:1, ]
+  expect_error(cca(list(x, y)), "match_rows(mats, by = \"SubjectID\")", fixed = TRUE)
+  y$Petal.Width[1] <- NA
+  expect_warning(both <- match_rows(list(x = x, y = y), "SubjectID"), "1 with a missing")
+  expect_s3_class(both$y, "tbl_df")
+  expect_identical(rownames(both$x)[1], "100000")
+  expect_equal(cca(both)["x", "y"], mean(cancor(iris[-150, 1:2], iris[-150, 3:4])$cor^2))
+})
+
+test_that("match_rows() takes dates, vectors, sparse matrices and frames that lost rows", {
+  days <- as.Date("2020-01-01") + 0:2
+  times <- data.frame(day = as.POSIXct(rev(days)), b = 3:1)
+  expect_identical(match_rows(list(data.frame(day = days, a = 1:3), times), "day")[[2]]$b, 1:3)
+  sparse <- Matrix::Matrix(cbind(c(c = NA, b = 2, a = 1), 0), sparse = TRUE)
+  expect_warning(both <- match_rows(list(factor(c(a = "u", b = "v", c = "w")), sparse)), "Kept 2")
+  expect_identical(lapply(both, NROW), list(2L, 2L))
+  expect_identical(both[[2]][, 1], c(a = 1, b = 2))
+  expect_warning(both <- match_rows(list(airquality[3:4], na.omit(airquality[1:2]))), "42 of")
+  expect_identical(both[[1]], na.omit(airquality)[3:4], ignore_attr = "na.action")
+  expect_error(match_rows(list(iris, iris[1:9, ])), "no row labels")
+  expect_identical(match_rows(list(c(a = 1))), list(c(a = 1)))
+})
+
+test_that("a vast list of matrices is refused before it is converted", {
+  expect_error(svcca(rep(list("unread"), 1e6)), class = "repcheck_too_large_error")
+})

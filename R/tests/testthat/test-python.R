@@ -36,3 +36,16 @@ test_that("calls work in forked workers, after Python has run threads and kernel
   cores <- if (.Platform$OS.type == "unix") 2 else 1
   expect_identical(parallel::mclapply(1:2, both, mc.cores = cores), expected)
 })
+
+test_that("the situation report checks versions", {
+  version_of <- function(name) if (name == "numpy") "1.26.4" else "99.0rc1"
+  local_mocked_bindings(module_version = version_of)
+  expect_output(report <- repcheck_sitrep(), "too old: numpy 1.26.4. Unset")
+  expect_false(report$ok)
+})
+
+test_that("nothing is written into the installed package", {
+  cka(list(iris[1:2], iris[3:4]))
+  written <- list.files(system.file(package = "repcheck"), "[.](pyc|nbi|nbc)$", recursive = TRUE)
+  expect_length(written, 0)
+})

@@ -15,6 +15,7 @@ _HOMES = {
     "._consistency.curve": ["ConsistencyCurve", "consistency_curve"],
     "._consistency.ensemble": ["ConsistencyEnsemble"],
     "._ica.ica": ["ICA", "load"],
+    "._inputs.matching": ["match_rows"],
     "._measures.cka": ["repsim_hsic", "repsim_kernels"],
     "._measures.table": ["list_measures"],
     "._networks.capture": ["capture"],

@@ -108,6 +108,9 @@ def test_a_foreign_file_is_refused(path, content):
     ("change", "message"),
     [
         ({"version": 2, "diagnostics": None}, "version 2 .* Upgrade repcheck"),
+        ({"version": 10**400}, "damaged: version is too large"),
+        ({"n_samples": 10**400}, "n_samples is too large"),
+        ({"mean": [10**400] * 4}, "list of finite numbers"),
         ({"version": "one"}, "version must be one number"),
         ({"mean": [0, 0, None, 0]}, '"mean" must be a list of finite numbers'),
         ({"mean": [0, 0, float("nan"), 0]}, '"mean" must be a list of finite numbers'),
@@ -123,4 +126,13 @@ def test_a_foreign_file_is_refused(path, content):
 def test_a_newer_or_damaged_file_is_refused(path, change, message):
     path.write_text(json.dumps(json.loads(SAVED.read_text()) | change))
     with pytest.raises(InputError, match=message):
+        load(path)
+
+
+@pytest.mark.parametrize("depth", [100, 900, 5000, 200_000])
+@pytest.mark.parametrize("key", ["version", "mean", "columns"])
+def test_deep_nesting_is_refused(path, key, depth):
+    text = json.dumps(json.loads(SAVED.read_text()) | {key: "here"})
+    path.write_text(text.replace('"here"', "[" * depth + "]" * depth))
+    with pytest.raises(InputError, match="damaged"):
         load(path)

@@ -249,3 +249,62 @@ def test_a_matrix_beside_a_dask_array_keeps_its_precision_and_labels():
     np.testing.assert_allclose(scores, definitions.cca([X[:, :2], Y]), atol=1e-6)
     with pytest.raises(ValueError, match="another order"):
         repcheck.cca([pd.DataFrame(X), pd.DataFrame(X)[::-1], da.from_array(Y)])
+
+
+@pytest.mark.parametrize(
+    "name", ["id", "ID", "sample_id", "SubjectID", "subject", "Patient.No", "userid"]
+)
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
+def test_an_identifier_is_refused_and_a_measurement_of_that_name_is_not(name, kind):
+    with pytest.raises(repcheck.InputError, match=f'identifies the rows.*match_rows.*by="{name}"'):
+        repcheck.similarity([kind({"a": Y[:, 0], name: 1000.0 + 7 * RNG.permutation(30)}), X])
+    for values in (Y[:, 1], np.arange(30) // 2):
+        expected = definitions.cca([values[:, None] * 1.0, X])
+        np.testing.assert_allclose(repcheck.cca([kind({name: values}), X]), expected)
+
+
+@pytest.mark.parametrize("name", ["acid", "LIPID", "valid", "idle", "width", "sample_size", "Grid"])
+def test_a_name_that_only_contains_those_letters_is_a_feature(name):
+    expected = definitions.cca([np.arange(30.0)[:, None], X])
+    np.testing.assert_allclose(repcheck.cca([pd.DataFrame({name: range(30)}), X]), expected)
+
+
+DAYS, NUMBERS = pd.date_range("2020-01-01", periods=30), pd.Index(range(5, 35))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (DAYS.as_unit("ns"), DAYS.as_unit("s")),
+        (DAYS, DAYS.date),
+        (DAYS, DAYS.strftime("%Y-%m-%d %H:%M:%S")),
+        (DAYS.tz_localize("UTC"), DAYS.tz_localize("UTC").tz_convert("Asia/Tokyo")),
+        (DAYS.tz_localize("UTC"), DAYS),
+        ((DAYS - DAYS[0]).as_unit("ns"), (DAYS - DAYS[0]).as_unit("s")),
+        (NUMBERS, NUMBERS.astype(float)),
+        (NUMBERS, NUMBERS.astype(float).astype(str)),
+        (NUMBERS.astype("Int64"), pd.CategoricalIndex(NUMBERS.astype(float))),
+        (NUMBERS / 10, (NUMBERS / 10).astype("float32")),
+        (
+            pd.MultiIndex.from_arrays([NUMBERS, DAYS]),
+            pd.MultiIndex.from_arrays([NUMBERS * 1.0, DAYS.as_unit("s")]),
+        ),
+    ],
+)
+def test_row_labels_are_compared_by_value(first, second):
+    x, y = pd.DataFrame(Y, first), pd.DataFrame(Y, second)
+    assert repcheck.linear_cka([x, y])[0, 1] == pytest.approx(1)
+    with pytest.raises(repcheck.InputError, match="another order.*match_rows"):
+        repcheck.linear_cka([x, y.iloc[::-1]])
+    assert repcheck.linear_cka(repcheck.match_rows([x, y.iloc[::-1]]))[0, 1] == pytest.approx(1)
+
+
+def test_polars_integers_of_128_bits_are_read():
+    wide, labels = pl.DataFrame(X).cast(pl.Int128), np.arange(30) % 2
+    expected = definitions.cca([X, X[:, :1], Y])
+    np.testing.assert_allclose(repcheck.cca([wide, wide.to_series(), Y]), expected)
+    chances = [
+        repcheck.similarity([X, Y], groups=g).chance
+        for g in (labels, pl.Series(labels, dtype=pl.Int128))
+    ]
+    np.testing.assert_array_equal(*chances)

@@ -1,6 +1,7 @@
 import copy
 import pickle
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 
 import numpy as np
@@ -282,3 +283,16 @@ def test_a_batch_of_tiny_values_counts_like_any_other(tiny):
 def test_a_matrix_that_is_tiny_in_every_batch_is_refused(tiny):
     with pytest.raises(InputError, match="values in matrix 1 .*Rescale"):
         repcheck.linear_cka(accumulated([X, Y * tiny], 7))
+
+
+def test_threads_may_share_an_accumulator():
+    mats, accumulator = definitions.workload(2, 100_000, 4), Accumulator()
+
+    def add(start):
+        accumulator.update([x[start : start + 500] for x in mats])
+        return repcheck.cca(accumulator) if start % 10_000 == 0 else None
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add, range(0, 100_000, 500)))
+    assert accumulator.n_rows == 100_000
+    np.testing.assert_allclose(repcheck.cca(accumulator), definitions.cca(mats))

@@ -1,6 +1,8 @@
+import io
 import os
 import pickle
 import signal
+import sys
 
 import dask
 import dask.array as da
@@ -160,3 +162,17 @@ def test_only_a_matrix_that_is_tiny_in_every_chunk_is_refused():
     assert_scores([da.from_array(x, chunks=(6000, -1)) for x in mats], mats)
     with pytest.raises(InputError, match="values in matrix 1 .*Rescale"):
         repcheck.linear_cka([da.from_array(X), da.from_array(Y * 1e-200)])
+
+
+def test_a_long_job_on_threads_shows_one_bar(monkeypatch):
+    monkeypatch.setattr("repcheck._runtime.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", io.StringIO())
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    mats = definitions.workload(2, 40_000, 32)
+    with dask.config.set(scheduler="threads", num_workers=4):
+        scores = repcheck.linear_cka([da.from_array(x, chunks=(5000, -1)) for x in mats], False)
+    left, right = (x - x.mean(axis=0) for x in mats)
+    sizes = np.linalg.norm(left.T @ left) * np.linalg.norm(right.T @ right)
+    assert scores[0, 1] == pytest.approx(np.sum((left.T @ right) ** 2) / sizes)
+    shown = sys.stderr.getvalue()
+    assert "Reading chunks" in shown and "Reading rows" not in shown and "\n" not in shown

@@ -20,16 +20,16 @@ _FEW_DRAWS = 4
 _MOST_ROWS = 5_000
 
 
+@computation
 def view(draws: Draws, axes: list[int]) -> View:
     columns = [draws.columns[axis] for axis in axes]
     shape = tuple(column.n_bins for column in columns)
     _require_room(shape, len(draws.outputs))
-    with computation():
-        support = density.support(columns, draws.bandwidth, draws.counts)
-        supported = np.flatnonzero(support >= density.least_support(columns, draws.bandwidth))
-        slots = _slots(supported, len(support))
-        cells = find_cells(draws.codes, np.array(axes, np.intp), np.array(shape, np.intp), slots)
-        counts, mean, variance, certainty = _estimates(draws, axes, cells, supported)
+    support = density.support(columns, draws.bandwidth, draws.counts)
+    supported = np.flatnonzero(support >= density.least_support(columns, draws.bandwidth))
+    slots = _slots(supported, len(support))
+    cells = find_cells(draws.codes, np.array(axes, np.intp), np.array(shape, np.intp), slots)
+    counts, mean, variance, certainty = _estimates(draws, axes, cells, supported)
 
     def on_grid(values: np.ndarray, elsewhere: float) -> np.ndarray:
         grid = np.full((len(support), *values.shape[1:]), elsewhere, values.dtype)

@@ -10,8 +10,9 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from .._inputs.checks import is_row_numbers, read_matrix, refuse_row_numbers
+from .._inputs.checks import read_matrix
 from .._inputs.containers import is_data_frame
+from .._inputs.identifiers import is_row_numbers, refuse_row_numbers
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats
 from .._runtime.memory import require_memory

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
+from .._inputs.checks import named_items, read_named
 from .._inputs.column_names import in_column_order
 from .._inputs.matrix import Matrix, MatrixSet
 from .._maps.runs import Pair
@@ -24,6 +25,8 @@ _SAME_ROW = 1e-5
 _REFERENCE_RULES = {"max_score": 1, "min_score": -1}
 
 _MISLEADING_CHANCE = 0.4
+# Each pair's map and scores are a few small arrays.
+BYTES_PER_PAIR = 1000
 
 
 @saved_part
@@ -153,6 +156,12 @@ class Alignment:
         for run, matrix in enumerate(matrices):
             total += self.align(run, self.reference, matrix) - reference
         return reference + total / len(matrices)
+
+
+def read_runs(runs: Any, argument: str, min_rows: int = 2) -> MatrixSet:
+    if isinstance(runs, MatrixSet):
+        return runs
+    return read_named(*named_items(runs, argument, BYTES_PER_PAIR), min_rows)
 
 
 def fit_alignment(

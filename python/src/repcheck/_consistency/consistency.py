@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._inputs.checks import read_matrices
 from .._inputs.matrix import Matrix, MatrixSet
 from .._runtime.arrays import Floats, Mask
 from .._runtime.dialect import listing, position
 from .._runtime.options import choice
 from .._runtime.pickling import public
 from .._runtime.threads import computation
-from .alignment import Alignment, fit_alignment, mean_between
+from .alignment import Alignment, fit_alignment, mean_between, read_runs
 from .indeterminacies import is_built_in
 from .stability import icasso
 
@@ -127,6 +126,7 @@ def as_text(table: pd.DataFrame) -> str:
     return shown.to_string(index=False, float_format=" {:z.4f}".format) + more
 
 
+@computation
 def consistency(
     embeddings: Any, indeterminacy: Any = "linear", *, held_out: Any = None
 ) -> ConsistencyReport:
@@ -168,11 +168,10 @@ def consistency(
             0  1.0000
             1  1.0000
     """
-    with computation():
-        matrices = read_matrices(embeddings, "embeddings")
-        others = None if held_out is None else read_matrices(held_out, "held_out")
-        alignment = fit_alignment(matrices, indeterminacy)
-        return report_on(alignment, matrices if others is None else alignment.matched(others))
+    matrices = read_runs(embeddings, "embeddings")
+    others = None if held_out is None else read_runs(held_out, "held_out")
+    alignment = fit_alignment(matrices, indeterminacy)
+    return report_on(alignment, matrices if others is None else alignment.matched(others))
 
 
 def report_on(

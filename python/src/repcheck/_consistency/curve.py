@@ -64,6 +64,7 @@ class ConsistencyCurve:
         return as_text(self.to_frame())
 
 
+@computation
 def consistency_curve(
     estimator: Any,
     X: Any,
@@ -116,23 +117,22 @@ def consistency_curve(
     refuse_varied_seed(param_name, options.get("reseed", True))
     scores, pair_scores, stability, unconverged, names = [], [], [], [], []
     outcomes: list[Fit] = []
-    with computation():
-        for value in progress(values, len(values), f"Varying {param_name}"):
-            ensemble = ConsistencyEnsemble(
-                clone(estimator).set_params(**{param_name: value}),
-                indeterminacy=indeterminacy,
-                **options,
-            )
-            for run, fit in enumerate(ensemble._fit(X, y, {})):
-                outcomes.append(Fit(None, fit.converged, fit.notices))
-                names.append(f"run {position(run)} at {value}")
-            report = ensemble.report(X if held_out is None else held_out)
-            assert report.stability is not None
-            scores.append(report.score)
-            pair_scores.append(report.pair_scores)
-            stability.append(report.stability)
-            unconverged.append(report.n_unconverged)
-        announce_fits(outcomes, names)
+    for value in progress(values, len(values), f"Varying {param_name}"):
+        ensemble = ConsistencyEnsemble(
+            clone(estimator).set_params(**{param_name: value}),
+            indeterminacy=indeterminacy,
+            **options,
+        )
+        for run, fit in enumerate(ensemble._fit(X, y, {})):
+            outcomes.append(Fit(None, fit.converged, fit.notices))
+            names.append(f"run {position(run)} at {value}")
+        report = ensemble.report(X if held_out is None else held_out)
+        assert report.stability is not None
+        scores.append(report.score)
+        pair_scores.append(report.pair_scores)
+        stability.append(report.stability)
+        unconverged.append(report.n_unconverged)
+    announce_fits(outcomes, names)
     return ConsistencyCurve(
         param_name, values, np.array(scores), pair_scores, stability, np.array(unconverged)
     )

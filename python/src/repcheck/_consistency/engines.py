@@ -16,8 +16,8 @@ from .._runtime.arrays import Floats
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
 from .._runtime.threads import progress
-from .fitting import has_tags, seed_parameters
 from .indeterminacies import is_built_in
+from .seeds import has_tags, seed_parameters
 
 # A regressor that scores above this on pure noise has memorised it.
 _MEMORISED = 0.99

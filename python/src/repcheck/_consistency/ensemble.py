@@ -15,9 +15,10 @@ from .._runtime.errors import InputError
 from .._runtime.pickling import public
 from .._runtime.threads import computation
 from .consistency import ConsistencyReport, report_on
-from .fitting import Fit, Plan, announce_fits, embed, fit_runs, has_tags, output_names
+from .fitting import Fit, Plan, announce_fits, embed, fit_runs, output_names
 from .indeterminacies import Linear
 from .pairwise import PairwiseConsistency
+from .seeds import has_tags
 from .stability import icasso
 
 
@@ -102,24 +103,25 @@ class ConsistencyEnsemble(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.memory = memory
 
+    @computation
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit every run and the maps between them. `y` and `params` go to each run's `fit`."""
-        with computation():
-            announce_fits(self._fit(X, y, params))
+        announce_fits(self._fit(X, y, params))
         return self
 
+    @computation
     def transform(self, X: Any) -> Floats:
         """The mean of the runs aligned to the reference, as a `metrics.ConsensusEmbedding`."""
-        with computation():
-            embeddings = self._embed(X, min_rows=1)
-            return self.consistency_transform_.transform(embeddings)
+        embeddings = self._embed(X, min_rows=1)
+        return self.consistency_transform_.transform(embeddings)
 
+    @computation
     def score(self, X: Any, y: Any = None) -> float:
         """The mean R^2 over pairs of different runs, on these rows."""
-        with computation():
-            embeddings = self._embed(X)
-            return self.consistency_transform_.score(embeddings)
+        embeddings = self._embed(X)
+        return self.consistency_transform_.score(embeddings)
 
+    @computation
     def stability(self, X: Any, components: Any = None) -> Floats:
         """The Icasso index of each component, in the order of the columns of `transform`.
 
@@ -135,16 +137,15 @@ class ConsistencyEnsemble(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
             then has a value for each of those: the index of the cluster that it matches, and at
             most its own mean |r| with that cluster.
         """
-        with computation():
-            embeddings = self._embed(X)
-            given = None if components is None else read_matrix(components, "components")
-            return icasso(embeddings, self.reference_id_, given)
+        embeddings = self._embed(X)
+        given = None if components is None else read_matrix(components, "components")
+        return icasso(embeddings, self.reference_id_, given)
 
+    @computation
     def report(self, X: Any) -> ConsistencyReport:
         """Scores, stability and convergence on these rows, to print or plot."""
-        with computation():
-            runs, reference = self._embed(X), self.reference_id_
-            report = report_on(self.consistency_transform_.alignment_, runs, self.converged_)
+        runs, reference = self._embed(X), self.reference_id_
+        report = report_on(self.consistency_transform_.alignment_, runs, self.converged_)
         names = output_names(self.estimators_[reference], runs[reference])
         return report if names is None else replace(report, components=tuple(names))
 

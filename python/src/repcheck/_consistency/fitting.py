@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from contextvars import Context
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import joblib
@@ -15,18 +16,23 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable
 from threadpoolctl import threadpool_limits
 
-from .._inputs.checks import is_row_numbers, read_named, refuse_row_numbers
+from .._inputs.checks import read_named
 from .._inputs.containers import is_data_frame
+from .._inputs.identifiers import check_not_numbered
 from .._inputs.matrix import Matrix, MatrixSet
-from .._runtime.arrays import Indices
 from .._runtime.dialect import literal, position, speaking_r, spell
-from .._runtime.errors import InputError, InputTypeError
+from .._runtime.errors import InputError, InputTypeError, TooLargeError
+from .._runtime.memory import require_room_for_pairs
 from .._runtime.options import choice, flag, whole_number
 from .._runtime.release import __version__
 from .._runtime.threads import computation, progress
+from .alignment import BYTES_PER_PAIR
 from .cache import FitCache
 from .fingerprint import fingerprint
 from .notices import Notice, announce, has_converged, recorded_warnings
+from .seeds import bootstrap_rows, has_tags, require_variation, seed_parameters
+
+_MOST_RUNS = 10_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Job:
     def checked(cls, estimator: Any, plan: "Plan") -> "Job":
         require_transformer(estimator)
         job = cls(clone(estimator), plan.reseed, plan.bootstrap)
-        _require_variation(job.estimator, job.reseed, job.bootstrap)
+        require_variation(job.estimator, job.reseed, job.bootstrap)
         if job.bootstrap and has_tags(estimator) and get_tags(estimator).input_tags.pairwise:
             raise InputError(
                 "The rows of a precomputed kernel or distance matrix cannot be resampled alone. "
@@ -191,11 +197,10 @@ def _fit(job: Job, seed: int, X: Any, y: Any, params: dict[str, Any]) -> Fit:
         recorded_warnings() as notices,
         speaking_r() if job.from_r else nullcontext(),
         sklearn.config_context(**job.config),
-        # The number of threads changes the last bits, which an iterative fit can magnify.
-        computation(),
         threadpool_limits(1, "openmp"),
     ):
-        estimator.fit(*((X,) if y is None else (X, y)), **params)
+        # The number of threads changes the last bits, which an iterative fit can magnify.
+        computation(estimator.fit)(*((X,) if y is None else (X, y)), **params)
     return Fit(estimator, has_converged(estimator, notices), list(dict.fromkeys(notices)))
 
 
@@ -228,22 +233,22 @@ def _own_copy(data: Any) -> Any:
 def refuse_saved_row_numbers(X: Any) -> None:
     """Frames pass to the estimator as they are, and it would take row numbers for a feature."""
     columns = [name for name in X.columns if isinstance(name, str)] if is_data_frame(X) else []
-    for name in columns:
-        values = np.asarray(X[name])
-        if (
-            values.ndim == 1
-            and values.dtype.kind in "iuf"
-            and is_row_numbers(name, values, columns)
-        ):
-            raise refuse_row_numbers(spell(python="X", r="x"), name)
+    check_not_numbered(spell(python="X", r="x"), columns, lambda i: np.asarray(X[columns[i]]))
 
 
 def _read_seeds(random_states: Any) -> list[int]:
     """A count means the seeds 0, 1, ..."""
     if isinstance(random_states, Iterable) and not isinstance(random_states, str):
-        seeds = [whole_number("Each of random_states", seed, 0) for seed in random_states]
+        given = list(islice(random_states, _MOST_RUNS + 1))
     else:
-        seeds = list(range(whole_number("random_states", random_states, 0)))
+        given = list(range(min(whole_number("random_states", random_states, 0), _MOST_RUNS + 1)))
+    if len(given) > _MOST_RUNS:
+        raise TooLargeError(
+            f"random_states asks for more than {_MOST_RUNS:,} runs, each to be mapped onto every "
+            "other. It is a count of runs, such as 5, or a list of seeds."
+        )
+    require_room_for_pairs(len(given), BYTES_PER_PAIR, "runs")
+    seeds = [whole_number("Each of random_states", seed, 0) for seed in given]
     if len(seeds) < 2:
         example = spell(python="[3, 7]", r="c(3, 7)")
         raise InputError(
@@ -257,51 +262,3 @@ def _read_seeds(random_states: Any) -> list[int]:
             "Give each run another seed."
         )
     return seeds
-
-
-def bootstrap_rows(seed: int, count: int) -> Indices:
-    return np.random.default_rng(seed).integers(count, size=count, dtype=np.intp)
-
-
-def seed_parameters(estimator: Any, seed: int) -> dict[str, int]:
-    """A value for every `random_state`, nested ones too.
-
-    Each is `seed` itself, but steps of one class must not share it: they would draw alike.
-    """
-    parameters, seeds = estimator.get_params(), {}
-    earlier: Counter[type] = Counter()
-    for name in parameters:
-        owner, _, last = name.rpartition("__")
-        if last == "random_state":
-            kind = type(parameters.get(owner, estimator))
-            derived = np.random.SeedSequence([seed, earlier[kind]]).generate_state(1)
-            seeds[name] = int(derived[0]) if earlier[kind] else seed
-            earlier[kind] += 1
-    return seeds
-
-
-def _require_variation(estimator: Any, reseed: bool, bootstrap: bool) -> None:
-    has_seed = bool(seed_parameters(estimator, 0))
-    parts = [estimator, *estimator.get_params().values()]
-    if not (bootstrap or (reseed and has_seed) or any(map(_is_non_deterministic, parts))):
-        raise nothing_to_vary(
-            f"reseed is {literal(False)}"
-            if has_seed
-            else f"{type(estimator).__name__} has no random_state, is not tagged non_deterministic,"
-        )
-
-
-def nothing_to_vary(cause: str) -> InputError:
-    return InputError(
-        f"There is nothing to vary: {cause} and the rows are not resampled, so every run would be "
-        f'the same and score 1. Pass {spell(python="resample=", r="resample = ")}"bootstrap" to '
-        "measure stability under sampling, or let each run set the estimator's random_state."
-    )
-
-
-def has_tags(estimator: Any) -> bool:
-    return hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
-
-
-def _is_non_deterministic(part: Any) -> bool:
-    return has_tags(part) and get_tags(part).non_deterministic

@@ -26,34 +26,34 @@ class Indeterminacy(MultiOutputMixin, RegressorMixin, BaseEstimator):
     # Whether it is least squares: such a map joins any two widths, and can overfit.
     regresses: ClassVar[bool] = False
 
+    @computation
     def fit(self, X: Any, y: Any) -> Self:
         """Find the map from the embedding `X` to the embedding `y`."""
-        with computation():
-            matrices = _read_pair(X, y)
-            self.check_widths(matrices)
-            self.map_ = _on_pair(matrices, type(self).solve)
+        matrices = _read_pair(X, y)
+        self.check_widths(matrices)
+        self.map_ = _on_pair(matrices, type(self).solve)
         self.n_features_in_ = matrices[0].width
         self._output_shape = (-1,) if np.ndim(y) == 1 else (-1, matrices[1].width)
         self.coef_ = self.map_.turn(np.eye(self.n_features_in_)).T
         self.intercept_ = np.zeros(matrices[1].width)
         return self
 
+    @computation
     def predict(self, X: Any) -> Floats:
         """Apply the map to the rows of `X`."""
         check_is_fitted(self)
-        with computation():
-            source = read_matrix(X, min_rows=1)
-            require_width(source, self.n_features_in_)
-            return self.map_.at(source.dense()).reshape(self._output_shape)
+        source = read_matrix(X, min_rows=1)
+        require_width(source, self.n_features_in_)
+        return self.map_.at(source.dense()).reshape(self._output_shape)
 
+    @computation
     def score(self, X: Any, y: Any) -> float:
         """The R^2 of predicting `y`, averaged evenly over its columns. A constant one gets 0."""
         check_is_fitted(self)
-        with computation():
-            source, target = matrices = _read_pair(X, y)
-            require_width(source, self.n_features_in_)
-            require_width(target, len(self.coef_))
-            return float(_on_pair(matrices, lambda *p: maps.column_scores(self.map_, *p)).mean())
+        source, target = matrices = _read_pair(X, y)
+        require_width(source, self.n_features_in_)
+        require_width(target, len(self.coef_))
+        return float(_on_pair(matrices, lambda *p: maps.column_scores(self.map_, *p)).mean())
 
     def check_widths(self, matrices: list[Matrix]) -> None:
         first = matrices[0]

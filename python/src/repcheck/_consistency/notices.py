@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from .._runtime.dialect import listing
 from .._runtime.errors import RepcheckWarning, warn
+from .._runtime.forks import ProcessLock
 
 Notice = tuple[type[Warning], str]
 
@@ -26,7 +27,7 @@ class _Recorder:
     """`catch_warnings` is not safe in threads, so all fits share one, and each gets its own."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = ProcessLock()
         self._lists: dict[int, list[list[Notice]]] = {}
         self._catching = ExitStack()
 
@@ -34,14 +35,14 @@ class _Recorder:
     def recording(self) -> Iterator[list[Notice]]:
         thread = threading.get_ident()
         notices: list[Notice] = []
-        with self._lock:
+        with self._lock():
             if not self._lists:
                 self._start()
             self._lists.setdefault(thread, []).append(notices)
         try:
             yield notices
         finally:
-            with self._lock:
+            with self._lock():
                 self._lists[thread].pop()
                 if not self._lists[thread]:
                     del self._lists[thread]

@@ -10,7 +10,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs.checks import read_matrices
 from .._inputs.matrix import Matrix, MatrixSet
 from .._runtime.arrays import Floats, Indices
 from .._runtime.errors import InputError, warn
@@ -18,7 +17,7 @@ from .._runtime.memory import require_memory
 from .._runtime.options import flag
 from .._runtime.pickling import public, saved_part
 from .._runtime.threads import computation
-from .alignment import Alignment, fit_alignment, read_reference_selection, read_run_index
+from .alignment import Alignment, fit_alignment, read_reference_selection, read_run_index, read_runs
 from .indeterminacies import read_indeterminacy
 
 
@@ -70,26 +69,27 @@ class PairwiseConsistency(BaseEstimator):
         self.include_diagonal = include_diagonal
         self.reference_selection = reference_selection
 
+    @computation
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the maps from a list or dict of embeddings of the same rows."""
-        with computation():
-            matrices = _read_runs(X, min_rows=2)
-            self.check_options(len(matrices))
-            indeterminacy = clone(self.indeterminacy, safe=False)
-            self.alignment_ = fit_alignment(
-                matrices, indeterminacy, self.symmetric, self.reference_selection
-            )
-            if note := self.alignment_.fitted_scores.note:
-                warn(note)
+        matrices = _read_runs(X, min_rows=2)
+        self.check_options(len(matrices))
+        indeterminacy = clone(self.indeterminacy, safe=False)
+        self.alignment_ = fit_alignment(
+            matrices, indeterminacy, self.symmetric, self.reference_selection
+        )
+        if note := self.alignment_.fitted_scores.note:
+            warn(note)
         self.reference_id_ = self.alignment_.reference
         return self
 
+    @computation
     def score(self, X: Any, y: Any = None) -> float:
         """The mean score of the fitted maps on these rows, which may be held-out ones."""
         check_is_fitted(self)
-        with computation():
-            return self.alignment_.score(self.alignment_.matched(_read_runs(X, min_rows=2))).mean
+        return self.alignment_.score(self.alignment_.matched(_read_runs(X, min_rows=2))).mean
 
+    @computation
     def transform(self, X: Any, source_id: int | None = None) -> Floats:
         """Align to the reference.
 
@@ -106,20 +106,19 @@ class PairwiseConsistency(BaseEstimator):
         """
         check_is_fitted(self)
         alignment = self.alignment_
-        with computation():
-            matrices = _read_runs(X, min_rows=1)
-            if source_id is None:
-                matrices = alignment.matched(matrices)
-                pairs = alignment.listed_pairs(self.include_diagonal)
-                runs = AlignedRuns.of(alignment, pairs, matrices)
-                return ConsensusEmbedding(alignment.consensus(matrices), runs)
-            if len(matrices) != 1:
-                raise InputError(
-                    f"With source_id, pass a list of one embedding, not of {len(matrices)}."
-                )
-            run = read_run_index("source_id", source_id, len(alignment.labels))
-            matrix = alignment.matched_run(run, matrices[0])
-            return alignment.align(run, alignment.reference, matrix)
+        matrices = _read_runs(X, min_rows=1)
+        if source_id is None:
+            matrices = alignment.matched(matrices)
+            pairs = alignment.listed_pairs(self.include_diagonal)
+            runs = AlignedRuns.of(alignment, pairs, matrices)
+            return ConsensusEmbedding(alignment.consensus(matrices), runs)
+        if len(matrices) != 1:
+            raise InputError(
+                f"With source_id, pass a list of one embedding, not of {len(matrices)}."
+            )
+        run = read_run_index("source_id", source_id, len(alignment.labels))
+        matrix = alignment.matched_run(run, matrices[0])
+        return alignment.align(run, alignment.reference, matrix)
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
         """`fit`, then `transform`."""
@@ -136,7 +135,7 @@ class PairwiseConsistency(BaseEstimator):
 def _read_runs(X: Any, min_rows: int) -> MatrixSet:
     """Also takes the (M, n, k) array that a result holds as `embeddings`."""
     stacked = isinstance(X, np.ndarray) and X.ndim == 3
-    return read_matrices(list(X) if stacked else X, "X", min_rows=min_rows)
+    return read_runs(list(X) if stacked else X, "X", min_rows=min_rows)
 
 
 @saved_part
@@ -164,15 +163,15 @@ class AlignedRuns:
     def matrix(self, run: int) -> Matrix:
         return replace(self.templates[run], values=self.embeddings[run])
 
+    @computation
     def align(self, source: int, target: int) -> Floats:
-        with computation():
-            return self.alignment.align(source, target, self.matrix(source))
+        return self.alignment.align(source, target, self.matrix(source))
 
     @cached_property
+    @computation
     def scores(self) -> Floats:
         matrices = tuple(map(self.matrix, range(len(self.templates))))
-        with computation():
-            scores = self.alignment.score(MatrixSet(matrices, self.alignment.labels))
+        scores = self.alignment.score(MatrixSet(matrices, self.alignment.labels))
         return scores.matrix[tuple(self.pairs.T)]
 
     @cached_property

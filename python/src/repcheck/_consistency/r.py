@@ -34,6 +34,7 @@ from .engines import RegressorMap
 from .indeterminacies import is_built_in, read_indeterminacy
 from .notices import announce
 from .pairwise import PairwiseConsistency
+from .seeds import bootstrap_rows, nothing_to_vary
 from .stability import icasso
 
 Sent = dict[str, Any]
@@ -48,13 +49,13 @@ def fit_function(fit_round: Any, causes: Any, x: Sent, facts: Sent, options: Sen
     """The runs of an R function. `fit_round` fits some at once, and keeps their models itself."""
     plan = _read_plan(**options)
     if not (plan.reseed or plan.bootstrap):
-        raise fitting.nothing_to_vary("reseed is FALSE")
+        raise nothing_to_vary("reseed is FALSE")
     if x is not None:
         fitting.refuse_saved_row_numbers(_data(x))
     own_seeds = {seed: seed if plan.reseed else plan.seeds[0] for seed in plan.seeds}
 
     def task(seed: int) -> Sent:
-        rows = fitting.bootstrap_rows(seed, facts["n_rows"]) + 1.0 if plan.bootstrap else None
+        rows = bootstrap_rows(seed, facts["n_rows"]) + 1.0 if plan.bootstrap else None
         return {"name": str(seed), "seed": float(own_seeds[seed]), "rows": rows}
 
     def fit(missing: list[int]) -> Iterator[tuple[int, fitting.Fit]]:
@@ -67,7 +68,7 @@ def fit_function(fit_round: Any, causes: Any, x: Sent, facts: Sent, options: Sen
 
     fits = plan.fits([causes, plan.bootstrap, plan.reseed or plan.seeds[0]], fit)
     if not (plan.bootstrap or facts["uses_seed"] or any(f.estimator["drew"] for f in fits)):
-        raise fitting.nothing_to_vary("the function uses no random numbers")
+        raise nothing_to_vary("the function uses no random numbers")
     models = [fit.estimator for fit in fits]
     return _outcomes(plan, fits) | {"models": models, "seeds": list(map(float, own_seeds.values()))}
 
@@ -77,6 +78,7 @@ def check_numbers(x: Sent) -> None:
     read_training_rows(table(x), "x")
 
 
+@computation
 def fit_estimator(estimator: Any, settings: Sent, x: Any, y: Any, options: Sent) -> Sent:
     """`estimator` is a scikit-learn object, or None for ICA. `settings` are its parameters."""
     plan, settings = _read_plan(**options), settings or {}
@@ -88,7 +90,7 @@ def fit_estimator(estimator: Any, settings: Sent, x: Any, y: Any, options: Sent)
             require_parameter(estimator, name, "A parameter's name")
         estimator = clone(estimator).set_params(**_whole_numbers(settings))
     # Worker processes would outlive Rscript.
-    with joblib.parallel_config(backend="threading"), computation():
+    with joblib.parallel_config(backend="threading"):
         fits = fitting.fit_runs(plan, estimator, _data(x), y and np.asarray(y), {})
     fitted, ours = [fit.estimator for fit in fits], type(estimator) is ICA
     return _outcomes(plan, fits) | {
@@ -97,10 +99,10 @@ def fit_estimator(estimator: Any, settings: Sent, x: Any, y: Any, options: Sent)
     }
 
 
+@computation
 def embed(estimators: bytearray, x: Any) -> list[Sent]:
     fitted = pickle.loads(estimators)
-    with computation():
-        embeddings = fitting.embed(fitted, _data(x), min_rows=1)
+    embeddings = fitting.embed(fitted, _data(x), min_rows=1)
     return [
         {"values": matrix.dense(), "columns": fitting.output_names(estimator, matrix)}
         for estimator, matrix in zip(fitted, embeddings, strict=True)
@@ -111,27 +113,27 @@ def tell(names: list[str], converged: list[bool], warnings: list[list[str]]) -> 
     announce(names, converged, [[(RepcheckWarning, text) for text in own] for own in warnings])
 
 
+@computation
 def align(
     embeddings: list[Sent], indeterminacy: Any, reference: Any, components: Sent | None
 ) -> Sent:
     """The maps. Given a model's `components`, results will follow their order and signs."""
-    with computation():
-        runs = _runs(embeddings)
-        alignment = fit_alignment(runs, indeterminacy, reference_selection=reference)
-        order = None
-        if components is not None:
-            order = matching(runs[alignment.reference], read_matrix(table(components)))
+    runs = _runs(embeddings)
+    alignment = fit_alignment(runs, indeterminacy, reference_selection=reference)
+    order = None
+    if components is not None:
+        order = matching(runs[alignment.reference], read_matrix(table(components)))
     return {"alignment": _to_plain(alignment), "order": order and _map_to_plain(order)}
 
 
+@computation
 def report(
     maps: Sent, embeddings: list[Sent], components: Sent | None, converged: list[bool]
 ) -> Sent:
     alignment, order = _read_maps(maps)
-    with computation():
-        runs = alignment.matched(_runs(embeddings))
-        given = None if components is None else read_matrix(table(components))
-        result = report_on(alignment, runs, np.array(converged), given)
+    runs = alignment.matched(_runs(embeddings))
+    given = None if components is None else read_matrix(table(components))
+    result = report_on(alignment, runs, np.array(converged), given)
     if order is not None and given is not None:
         result = replace(
             result,
@@ -142,17 +144,17 @@ def report(
     return _for_r(result)
 
 
+@computation
 def stability(maps: Sent, embeddings: list[Sent], components: Sent | None) -> list[float]:
     alignment, _ = _read_maps(maps)
-    with computation():
-        given = None if components is None else read_matrix(table(components), "components")
-        return icasso(alignment.matched(_runs(embeddings)), alignment.reference, given).tolist()
+    given = None if components is None else read_matrix(table(components), "components")
+    return icasso(alignment.matched(_runs(embeddings)), alignment.reference, given).tolist()
 
 
+@computation
 def consensus(maps: Sent, embeddings: list[Sent]) -> Floats:
     alignment, order = _read_maps(maps)
-    with computation():
-        mean = alignment.consensus(alignment.matched(_runs(embeddings, min_rows=1)))
+    mean = alignment.consensus(alignment.matched(_runs(embeddings, min_rows=1)))
     return mean if order is None else order.turn(mean)
 
 

@@ -12,12 +12,13 @@ from .contrasts import KERNELS
 from .fixed_point import ALGORITHMS, Directions, first_largest
 from .model import CONVERGED, EXHAUSTED, PRECISIONS, Model, Options
 from .rows import WhiteRows, in_own_order
-from .whitening import whiten
+from .whitening import check_shape_allows, whiten
 
 _FEWEST_ROWS = 8
 
 
 def fit_model(matrix: Matrix, options: Options) -> Model:
+    check_shape_allows(matrix, options.n_components)
     if options.precision is not None:
         matrix = replace(matrix, eps=max(matrix.eps, PRECISIONS[options.precision]))
     matrix = in_own_order(matrix)

@@ -119,13 +119,13 @@ class ICA(TransformerMixin, BaseEstimator):
         self.random_state = random_state
         self.precision = precision
 
+    @computation
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the components of X, which has one row per sample. y is ignored."""
         from .fitting import fit_model  # loads numba, which a saved model does not need
 
         options = Options.checked(self.get_params())
-        with computation():
-            return self._adopt(fit_model(read_training_rows(X), options))
+        return self._adopt(fit_model(read_training_rows(X), options))
 
     def transform(self, X: Any) -> Floats:
         """The sources, with one row per sample.

@@ -73,20 +73,20 @@ class Model:
     def names(self) -> list[str]:
         return [f"component_{number}" for number in range(1, len(self.components) + 1)]
 
+    @computation
     def transform(self, data: Any, name: str, owner: str) -> Floats:
-        with computation():
-            return self.sources(read_matching(data, self.columns, len(self.mean), name, owner))
+        return self.sources(read_matching(data, self.columns, len(self.mean), name, owner))
 
     def sources(self, matrix: Matrix) -> Floats:
         """Of rows whose columns are in the order of the training data."""
         return _affine(matrix, self.mean, (self.components / self.scale).T, None)
 
+    @computation
     def inverse_transform(self, data: Any, exclude: Any, name: str, owner: str) -> Floats:
         weights = self.mixing.T * self.scale
         weights[[] if exclude is None else self._positions(exclude, "exclude")] = 0
-        with computation():
-            matrix = read_matching(data, self.names, len(weights), name, owner)
-            return _affine(matrix, np.zeros(len(weights)), weights, self.mean)
+        matrix = read_matching(data, self.names, len(weights), name, owner)
+        return _affine(matrix, np.zeros(len(weights)), weights, self.mean)
 
     def shown(self, components: Any) -> list[int]:
         """The positions of the components to plot."""

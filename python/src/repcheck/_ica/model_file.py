@@ -76,7 +76,7 @@ def read_model(path: Any) -> Model:
     foreign = f"{name} is not a model saved by repcheck"
     try:
         document = json.loads(content)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         if FORMAT.encode() in content:
             raise InputError(
                 f"{name} is truncated or damaged: {error}. Copy or save the model again."
@@ -89,7 +89,7 @@ def read_model(path: Any) -> Model:
         if version <= VERSION:
             diagnostics = _entry(document, "diagnostics")
             return checked_model(document | {key: _entry(diagnostics, key) for key in _DIAGNOSTICS})
-    except InputError as error:
+    except (InputError, RecursionError) as error:
         raise InputError(f"{name} is damaged: {error} Copy or save the model again.") from None
     raise InputError(
         f"{name} is in version {version} of the model format, newer than the version {VERSION} "
@@ -138,7 +138,8 @@ def _array(name: str, value: Any, sizes: dict[str, int]) -> np.ndarray:
     except ValueError:
         raise InputError(f'The rows of "{name}" differ in length.') from None
     usable = values.dtype.kind in codes and values.ndim == len(axes) and values.size > 0
-    if not usable or (values.dtype.kind == "f" and not np.isfinite(values).all()):
+    usable = usable and (values.dtype.kind != "f" or bool(np.isfinite(values).all()))
+    if not usable or (kind is int and ((values % 1).any() or np.abs(values).max() >= 2**31)):
         raise InputError(f'"{name}" must be a {"matrix" if axes[1:] else "list"} of {words}.')
     shape = tuple(map(sizes.setdefault, axes, values.shape))
     if values.shape != shape:

@@ -29,14 +29,14 @@ def estimator(options: Sent) -> "ICA":
     return ICA(**asdict(Options.checked(ICA(**(options or {})).get_params())))
 
 
+@computation
 def fit(x: Sent, options: Sent) -> Sent:
     from .fitting import fit_model
 
     checked = Options.checked(options)
-    with computation():
-        matrix = read_training_rows(table(x), "x")
-        model = fit_model(matrix, checked)
-        return for_r(model) | {"sources": model.sources(matrix)}
+    matrix = read_training_rows(table(x), "x")
+    model = fit_model(matrix, checked)
+    return for_r(model) | {"sources": model.sources(matrix)}
 
 
 def transform(model: Sent, newdata: Sent) -> Floats:

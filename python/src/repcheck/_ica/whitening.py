@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import eigh
 
 from .._inputs.matrix import Matrix
 from .._moments.bases import jacobi_svd, loadings, rank_threshold, span
 from .._moments.spread import centred_columns, spread_of
 from .._moments.summing import gram
 from .._runtime.arrays import EPS64, Floats, slices
+from .._runtime.blas import scipy_linalg
 from .._runtime.dialect import literal
-from .._runtime.errors import InputError
+from .._runtime.errors import InputError, TooLargeError
 from .._runtime.memory import require_memory
 
 # A plain SVD errs by eps times the largest singular value, which leaves smaller ones few digits.
@@ -22,6 +22,8 @@ _CLEARLY_NON_ZERO = 1e-8
 _WHITE = 1e-10
 # With this many rows to a column, finding all the axes takes little memory beside the input.
 _TALL = 16
+# Beyond this, one eigendecomposition takes hours, and cannot be interrupted.
+_MOST_AXES = 20_000
 _PARTS, _SHORTEST_PART, _LONGEST_PART = 32, 16, 1024
 # As a share of the largest eigenvalue. The space errs by about eps over this gap.
 _CLEAR_GAP = 1e-10
@@ -55,7 +57,6 @@ class _Columns:
 
 def whiten(matrix: Matrix, requested: int | None, feature_scaling: bool) -> Whitening:
     """With `requested` components, or as many as the numerical rank."""
-    _check_shape_allows(matrix, requested)
     white = None
     if requested and requested < matrix.width and matrix.n_rows < _TALL * matrix.width:
         white = _from_leading_axes(matrix, requested, feature_scaling)
@@ -105,7 +106,16 @@ def _scale(matrix: Matrix, norms: Floats, feature_scaling: bool) -> Floats:
     return np.where(feature_scaling & (norms > 0), norms / np.sqrt(matrix.n_rows), 1.0)
 
 
-def _check_shape_allows(matrix: Matrix, requested: int | None) -> None:
+def check_shape_allows(matrix: Matrix, requested: int | None) -> None:
+    size, length = sorted(matrix.values.shape)
+    if size > _MOST_AXES:
+        raise TooLargeError(
+            f"{matrix.name} has {matrix.n_rows:,} rows and {matrix.width:,} columns, and whitening "
+            f"needs at most {_MOST_AXES:,} of one or the other. Reduce the columns first, as with "
+            "a truncated SVD."
+        )
+    needed = 8 * size**2 + 24 * size * _small_parts(length)[0].stop
+    require_memory(needed, f"Whitening {matrix.name}", "Use fewer rows or columns.")
     maximum = min(matrix.width, matrix.n_rows - 1)
     if requested is not None and requested > maximum:
         raise InputError(
@@ -220,7 +230,6 @@ def _leading_coordinates(matrix: Matrix, mean: Floats, scale: Floats, count: int
     the input. None where the last of these is tied with the next.
     """
     (size, length), wide = sorted(matrix.values.shape), matrix.width > matrix.n_rows
-    require_memory(8 * size**2, f"Whitening {matrix.name}", "Use fewer rows or columns.")
     parts = _small_parts(length)
 
     def block(part: slice) -> Floats:
@@ -231,7 +240,9 @@ def _leading_coordinates(matrix: Matrix, mean: Floats, scale: Floats, count: int
     products = gram(lambda part, _: block(part), length, size, None, parts[0].stop)
     wanted = size - count - 1, size - 1
     # Unlike NumPy's, this routine works in place.
-    rising, vectors = eigh(products.T, overwrite_a=True, check_finite=False, subset_by_index=wanted)
+    rising, vectors = scipy_linalg().eigh(
+        products.T, overwrite_a=True, check_finite=False, subset_by_index=wanted
+    )
     del products
     if rising[1] - rising[0] <= _CLEAR_GAP * rising[-1]:
         return None

@@ -9,18 +9,17 @@ import numpy as np
 
 from .._runtime.dialect import literal, position, spell
 from .._runtime.errors import InputError, InputTypeError
+from .._runtime.memory import require_room_for_pairs
 from .._runtime.threads import parallel_map
 from .containers import is_data_frame, unpack
+from .identifiers import check_not_numbered
 from .matrix import Matrix, MatrixSet
 from .row_labels import check_row_labels
 
 # Several measures multiply eight values together, which must stay inside float64.
 _SMALLEST_SCALE, _LARGEST_SCALE = 1e-30, 1e30
-_DISTINCT_BY_CHANCE = 50
-
-# What pandas, Polars, readr and read.csv call a header cell that is empty.
-_NAMELESS_COLUMN = re.compile(r"Unnamed: 0(\.\d+)*|\.\.\.\d+|")
-_MAYBE_NAMELESS_COLUMN = re.compile(r"X(\.\d+)?|index|level_0")
+BYTES_PER_PAIR = 16
+_MATCH = "match_rows() keeps the rows that all have."
 
 
 class NamedItems(NamedTuple):
@@ -30,7 +29,7 @@ class NamedItems(NamedTuple):
     keys: list[Any]
 
 
-def read_matrix(data: Any, name: str = "X", *, min_rows: int = 2) -> Matrix:
+def read_matrix(data: Any, name: str = "X", *, min_rows: int = 2, fitted: bool = False) -> Matrix:
     """One checked matrix. A vector is one column.
 
     Where one row is enough, the rows are a part of something larger, and may all be tiny.
@@ -38,18 +37,18 @@ def read_matrix(data: Any, name: str = "X", *, min_rows: int = 2) -> Matrix:
     matrix = unpack(data, name)
     check_shape(matrix, min_rows)
     _check_values(matrix, is_part=min_rows < 2)
-    _check_labels(matrix)
+    _check_labels(matrix, fitted)
     return matrix
 
 
 def read_matrices(mats: Any, argument: str = "mats", *, min_rows: int = 2) -> MatrixSet:
     """Checked matrices with the same rows, from a sequence or a mapping of names to matrices."""
-    return (
-        mats if isinstance(mats, MatrixSet) else read_named(*named_items(mats, argument), min_rows)
-    )
+    return read_named(*named_items(mats, argument), min_rows)
 
 
-def named_items(mats: Any, argument: str) -> tuple[list[Any], list[str], list[str]]:
+def named_items(
+    mats: Any, argument: str, bytes_per_pair: int = BYTES_PER_PAIR
+) -> tuple[list[Any], list[str], list[str]]:
     """A collection's items, their labels, and what messages call them."""
     if isinstance(mats, NamedItems):
         items, keys = mats
@@ -61,6 +60,7 @@ def named_items(mats: Any, argument: str) -> tuple[list[Any], list[str], list[st
         keys = list(map(position, range(len(items))))
     if not items:
         raise InputError(f"{argument} is empty. Pass a list of matrices with the same rows.")
+    require_room_for_pairs(len(items), bytes_per_pair)
     owner = "" if argument in ("mats", "batch") else f" of {argument}"
     return items, list(map(str, keys)), [f"matrix {literal(key)}{owner}" for key in keys]
 
@@ -83,7 +83,7 @@ def check_same_rows(matrices: Sequence[Matrix]) -> None:
     first = matrices[0]
     for matrix in matrices:
         if matrix.n_rows != first.n_rows:
-            hint = f"Transpose {matrix.name}?" if matrix.width == first.n_rows else ""
+            hint = f"Transpose {matrix.name}?" if matrix.width == first.n_rows else _MATCH
             raise InputError(
                 f"The row counts differ: {first.name} has {first.n_rows} rows and {matrix.name} "
                 f"has {matrix.n_rows}. Every matrix needs one row per sample, for the same "
@@ -173,38 +173,13 @@ def _largest_finite_cell(matrix: Matrix) -> float:
             raise InputError(
                 f"In {matrix.name}, row {position(rows.start + row)}, {matrix.column_name(column)} "
                 f"is {missing if np.isnan(block[row, column]) else infinite}. "
-                "Drop that row from all of the data, or fill it in."
+                "Drop that row from all of the data, as match_rows() does, or fill it in."
             )
         largest = max(largest, float(np.abs(block).max()))
     return largest
 
 
-def is_row_numbers(column: str, values: np.ndarray, columns: Sequence[str]) -> bool:
-    """Whether a numeric column is what remains of saving a table with its row numbers."""
-    nameless = _NAMELESS_COLUMN.fullmatch(column) is not None
-    if not (nameless or _MAYBE_NAMELESS_COLUMN.fullmatch(column)) or len(values) < 3:
-        return False
-    ordered = np.sort(values)
-    steps = np.diff(ordered)
-    if ordered[0] < 0 or (ordered % 1).any() or not steps.all():
-        return False
-    counts_all_rows = bool(ordered[0] <= 1 and (steps == 1).all())
-    # Rows dropped or shuffled before saving leave gaps, but an X beside a Y is a coordinate.
-    leads = column == columns[0] and "Y" not in columns
-    telling = nameless or len(values) >= _DISTINCT_BY_CHANCE or np.array_equal(ordered, values)
-    return counts_all_rows or (leads and telling)
-
-
-def refuse_row_numbers(name: str, column: str) -> InputError:
-    remedy = spell(python="index_col=0", r="row.names = 1")
-    return InputError(
-        f"In {name}, column {literal(column)} holds row numbers left over from saving a table, "
-        f"which would count as a feature. Drop it, or read the file with {remedy}. "
-        "If it is a real feature, give it another name."
-    )
-
-
-def _check_labels(matrix: Matrix) -> None:
+def _check_labels(matrix: Matrix, fitted: bool = False) -> None:
     """Look for signs that a table was read wrongly, though its cells are numbers."""
     columns = matrix.columns or ()
     if len(columns) == 1:
@@ -216,8 +191,6 @@ def _check_labels(matrix: Matrix) -> None:
                 f"The only column of {matrix.name}, {literal(columns[0])}, seems to come from a "
                 f"file that was split at the wrong separator. Read it again, as with {remedy}."
             )
-    for index, column in enumerate(columns):
-        if _NAMELESS_COLUMN.fullmatch(column) or _MAYBE_NAMELESS_COLUMN.fullmatch(column):
-            values = matrix.block(slice(None), slice(index, index + 1)).ravel()
-            if is_row_numbers(column, values, columns):
-                raise refuse_row_numbers(matrix.name, column)
+    check_not_numbered(
+        matrix.name, columns, lambda i: matrix.block(slice(None), slice(i, i + 1)).ravel(), fitted
+    )

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NoReturn
@@ -13,8 +13,6 @@ from .._runtime.arrays import EPS64
 from .._runtime.dialect import literal, position, spell
 from .._runtime.errors import InputError, InputTypeError
 from .matrix import Matrix
-
-_BFLOAT16_EPS = 2.0**-7
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,8 @@ def unpack(data: Any, name: str) -> Matrix:
         return _from_row_tensors(data, name)
     if _is(data, "scipy.sparse", "sparray", "spmatrix"):
         return _from_sparse(data, name)
+    if _is(data, "polars", "Series"):
+        return replace(_from_other_frame(data.to_frame(), name), columns=None)
     if not isinstance(data, np.ndarray | list | tuple) and is_data_frame(data):
         return _from_other_frame(data, name)
     return _from_array(data, name)
@@ -67,9 +67,14 @@ def _is_masked(data: Any) -> bool:
     return hasattr(data, "mask") and isinstance(data, np.ndarray) and np.ma.is_masked(data)
 
 
+def _is_narrow_float(dtype: np.dtype) -> bool:
+    """Such as bfloat16 and float8, as JAX gives them."""
+    return dtype.type.__module__ == "ml_dtypes" and "float" in dtype.name
+
+
 def _eps(dtype: np.dtype) -> float:
-    if dtype.name == "bfloat16":
-        return _BFLOAT16_EPS
+    if _is_narrow_float(dtype):
+        return float(sys.modules["ml_dtypes"].finfo(dtype).eps)
     return max(float(np.finfo(dtype).eps), EPS64) if dtype.kind == "f" else EPS64
 
 
@@ -117,11 +122,11 @@ def _from_array(data: Any, name: str) -> Matrix:
         row, column = np.argwhere(np.ma.getmaskarray(data).reshape(values.shape))[0]
         raise InputError(
             f"In {name}, row {position(row)}, column {position(column)} is masked. "
-            "Drop that row from every matrix, or fill it in."
+            "Drop that row from every matrix, as match_rows() does, or fill it in."
         )
     if values.dtype.kind == "O":
         values = _from_objects(values, name, None)
-    elif values.dtype.name == "bfloat16":
+    elif _is_narrow_float(values.dtype):
         values = values.astype(np.float32)
     elif values.dtype.kind not in "biuf":
         kind = "text" if values.dtype.kind in "UST" else values.dtype.name
@@ -172,17 +177,19 @@ def _from_other_frame(data: Any, name: str) -> Matrix:
         if not (dtype.is_numeric() or dtype == nw.Boolean):
             kind = "text" if dtype == nw.String else type(dtype).__name__
             _refuse_column(name, f"column {literal(label)}", kind)
-    eps = _eps(frame.head(0).to_numpy().dtype)
+    # NumPy has no integers of 128 bits.
+    too_wide = nw.selectors.by_dtype(nw.Int128, nw.UInt128).cast(nw.Float64)
+    eps = _eps(frame.head(0).with_columns(too_wide).to_numpy().dtype)
     values = frame.select(nw.all().cast(nw.Float64)).to_numpy()
     return Matrix(values, name, eps, tuple(frame.columns))
 
 
 def _from_tensor(tensor: Any, name: str) -> Matrix:
     torch = sys.modules["torch"]
-    tensor = tensor.detach().to_dense()
-    if tensor.dtype == torch.bfloat16:
+    tensor = tensor.dequantize() if tensor.is_quantized else tensor.detach().to_dense()
+    if tensor.is_floating_point() and tensor.itemsize < 4 and tensor.dtype != torch.float16:
         values = _two_dimensional(tensor.float().numpy(force=True), name)
-        return Matrix(values, name, _BFLOAT16_EPS)
+        return Matrix(values, name, torch.finfo(tensor.dtype).eps)
     return _from_array(tensor.numpy(force=True), name)
 
 

@@ -59,7 +59,7 @@ def read_matching(
             f"{name} has {matrix.width} features, but {owner} is expecting {width} features as "
             "input. Rows are samples and columns are features."
         )
-    read_matrix(matrix, name, min_rows=min_rows)
+    read_matrix(matrix, name, min_rows=min_rows, fitted=True)
     return ordered
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._runtime.dialect import position
 from .._runtime.errors import InputTypeError
-from .checks import NamedItems
+from .._runtime.memory import require_room_for_pairs
+from .checks import BYTES_PER_PAIR, NamedItems, named_items
 from .containers import Table
 
 
@@ -29,3 +30,21 @@ def matrices(sent: dict[str, Any], argument: str = "mats") -> NamedItems:
         )
     keys = [name or position(index) for index, name in enumerate(sent["names"])]
     return NamedItems(list(map(table, sent["items"])), keys)
+
+
+def check_count(count: int) -> None:
+    """Before R spends seconds on converting that many matrices."""
+    require_room_for_pairs(count, BYTES_PER_PAIR)
+
+
+def kept_rows(tables: list[dict[str, Any]], names: list[str], by: str | None) -> list[np.ndarray]:
+    """From R's `send_keys()`."""
+    from . import matching
+
+    sent_keys = [name or position(index) for index, name in enumerate(names)]
+    rows = []
+    for sent, name in zip(*named_items(NamedItems(tables, sent_keys), "mats")[::2], strict=True):
+        if by is not None and sent["keys"] is None:
+            raise matching.no_such_column(name, by)
+        rows.append(matching.Rows(name, sent["complete"], sent["keys"], sent["counted"]))
+    return [places + 1.0 for places in matching.kept_rows(rows)]

@@ -1,10 +1,14 @@
 """Refuse matrices whose row labels show that matching rows by position would pair other samples."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import product
+from typing import Any
 
 import numpy as np
 
-from .._runtime.dialect import position, spell
+from .._runtime.dialect import position
 from .._runtime.errors import InputError
 from .matrix import Matrix
 
@@ -22,10 +26,49 @@ def check_row_labels(matrices: Sequence[Matrix]) -> None:
             distinct.append((matrix, labels))
     if len(distinct) < 2:
         return
-    texts = [(matrix, labels.astype(str)) for matrix, labels in distinct]
+    owners = [matrix for matrix, _ in distinct]
+    texts = list(zip(owners, comparable([matrix.row_labels for matrix in owners]), strict=True))
     _refuse_reordered(texts)
     # A fresh frame's own numbers say nothing about which samples it holds.
     _refuse_displaced([labelled for labelled in texts if not _counts_rows(labelled[1])])
+
+
+def comparable(labels: Sequence[Any]) -> list[np.ndarray]:
+    """Each set of labels as text, in which equal values are spelled alike whatever their types."""
+    import pandas as pd
+
+    indexes = [own if isinstance(own, pd.Index) else pd.Index(own) for own in labels]
+    depths = {index.nlevels for index in indexes}
+    if len(depths) == 1 and (depth := depths.pop()) > 1:
+        levels = [
+            comparable([index.get_level_values(k) for index in indexes]) for k in range(depth)
+        ]
+        return [
+            np.array(list(map(str, zip(*(p.tolist() for p in parts), strict=True))))
+            for parts in zip(*levels, strict=True)
+        ]
+    plain = [pd.Index(list(index)) if index.dtype.kind == "O" else index for index in indexes]
+    plain = [pd.to_datetime(index) if index.inferred_type == "date" else index for index in plain]
+    kinds = {index.dtype.kind for index in plain}
+    # Beside numbers or dates, text may be the same ones as a file holds them.
+    readers: list[Any] = [pd.to_numeric] if kinds & set("iuf") else []
+    readers += [partial(pd.to_datetime, format="ISO8601")] if "M" in kinds else []
+    for read, (place, index) in product(readers, enumerate(plain)):
+        with suppress(ValueError, TypeError):
+            if index.dtype.kind == "O" and (typed := read(index)).nunique() == index.nunique():
+                plain[place] = typed
+    zones = [getattr(index, "tz", None) for index in plain if index.dtype.kind == "M"]
+    return [_spelled(index, by_instant=all(zones)) for index in plain]
+
+
+def _spelled(index: Any, by_instant: bool) -> np.ndarray:
+    """Times with a zone go by their instant, or by their clock beside times with none."""
+    if index.dtype.kind == "M":
+        naive = index.tz_convert(None) if by_instant else index.tz_localize(None)
+        return np.datetime_as_string(naive.to_numpy(), unit="auto")
+    if index.dtype.kind == "f":
+        return np.array([str(int(v)) if v.is_integer() else str(v) for v in np.asarray(index)])
+    return np.array(list(map(str, index)))
 
 
 def _refuse_reordered(texts: list[_Labelled]) -> None:
@@ -35,8 +78,7 @@ def _refuse_reordered(texts: list[_Labelled]) -> None:
             owners.setdefault(tuple(np.sort(labelled[1]).tolist()), labelled),
             labelled,
             "The same row labels come in another order",
-            "Put them in one order, as with "
-            + spell(python="y.loc[x.index]", r="y[rownames(x), ]"),
+            "Put them in one order with match_rows()",
         )
 
 
@@ -54,10 +96,7 @@ def _refuse_displaced(texts: list[_Labelled]) -> None:
                 texts[counts.argmax()],
                 labelled,
                 "Most row labels are shared, but they are out of step",
-                "Keep the rows that all have, as with "
-                + spell(
-                    python="x.index.intersection(y.index)", r="intersect(rownames(x), rownames(y))"
-                ),
+                "Keep the rows that all have with match_rows()",
             )
 
 

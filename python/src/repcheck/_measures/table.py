@@ -84,14 +84,12 @@ class Row:
     def function(self) -> Callable[..., Floats]:
         """The public function, from `mats` to M x M scores."""
 
+        @computation
         def scores(mats: Any, *args: Any, **options: Any) -> Floats:
             measure = self.with_options(*args, **options)
-            with computation():
-                source, _ = read_source(
-                    mats, None, None if self.streams else needs_all_rows(self.name)
-                )
-                pairs = all_pairs(len(source), self.symmetric)
-                return as_square(pairs, Prepared(measure, source).scores(pairs))
+            source, _ = read_source(mats, None, None if self.streams else needs_all_rows(self.name))
+            pairs = all_pairs(len(source), self.symmetric)
+            return as_square(pairs, Prepared(measure, source).scores(pairs))
 
         mats = inspect.Parameter("mats", inspect.Parameter.POSITIONAL_OR_KEYWORD)
         options = inspect.signature(self.measure).parameters.values()

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._runtime.arrays import EPS64, Floats, Mask
+from .._runtime.arrays import EPS32, EPS64, Floats, Mask
+from .._runtime.blas import scipy_linalg
 from .spread import (
     SAFE_EIGENVALUE,
     Spread,
@@ -117,8 +118,13 @@ def _components_holding(eigenvalues: Floats, variance: float) -> int:
 def rank_threshold(eps: float, count: int, width: int, largest: float) -> float:
     """The rank rule: a singular value of the centred columns, each divided by its uncentred norm,
     counts if it is above this. `largest` is the largest of them.
+
+    Storing a value rounds it alone. Arithmetic leaves errors that the columns of a row share, as
+    from their mean, and those add up with the root of the width. Narrower types are computed in
+    single precision. The part that goes with `largest` spares weak sources on a large offset.
     """
-    return max(eps, max(count, width) * EPS64 * largest)
+    computed = min(eps, EPS32) * np.sqrt(width) * (1 / 3 + 3 * largest)
+    return float(max(eps, computed, max(count, width) * EPS64 * largest))
 
 
 def _clearly_full_rank(spread: Spread) -> bool:
@@ -166,10 +172,10 @@ def varying(spread: Spread) -> Mask:
 
 def jacobi_svd(tall: Floats) -> tuple[Floats, Floats, Floats]:
     """Accurate relative to each singular value, however the rows and columns are scaled."""
-    from scipy.linalg.lapack import dgejsv
-
     # joba=2 asks for full pivoting; jobr=0 and jobp=0 forbid dropping or perturbing tiny values.
-    values, left, right, work, _, status = dgejsv(tall, joba=2, jobr=0, jobt=0, jobp=0)
+    values, left, right, work, _, status = scipy_linalg().lapack.dgejsv(
+        tall, joba=2, jobr=0, jobt=0, jobp=0
+    )
     if status:
         raise np.linalg.LinAlgError("The Jacobi SVD did not converge.")
     return left, values * (work[0] / work[1]), right

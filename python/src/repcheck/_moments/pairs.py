@@ -60,7 +60,7 @@ class _Layout:
     """Which panel holds each form, and which tiles hold the wanted pairs."""
 
     def __init__(self, forms: Sequence[Form], pairs: Indices) -> None:
-        self.pairs = pairs
+        self.pairs, self.count = pairs, forms[0].spread.count
         self.panels: list[list[int]] = []
         self.widths: list[int] = []
         self.spans = np.zeros((len(forms), 2), np.intp)
@@ -195,7 +195,9 @@ def _score_tiles(
     def score_tile(key: tuple[int, int]) -> None:
         out[layout.members[key]] = score(layout.tile(key, values_of(key)))
 
-    parallel_map(score_tile, keys, "Comparing")
+    # A score may take a decomposition of its tile.
+    work = sum(map(layout.size, keys)) * (layout.count / 32 + max(layout.widths))
+    parallel_map(score_tile, keys, "Comparing", work)
 
 
 def _panel(forms: Sequence[Form], layout: _Layout, panel: int) -> Panel:

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats, Indices
+from .._runtime.blas import scipy_linalg
 from .._runtime.devices import device_of, library_of
 from .._runtime.memory import require_memory
 from .._runtime.threads import parallel_map, progress
@@ -187,8 +188,6 @@ def square_root(gram: Floats, gram_after: Callable[[Floats], Floats]) -> Floats:
 
 def with_rows(root: Floats, rows: Floats) -> Floats:
     """The triangular root of both together, in time that goes with the number of `rows`."""
-    from scipy.linalg.lapack import dtpqrt
-
     if len(root) < root.shape[1] or np.tril(root, -1).any():
         return np.linalg.qr(np.vstack([root, rows]), mode="r")
-    return dtpqrt(0, min(32, len(root)), root, rows)[0]
+    return scipy_linalg().lapack.dtpqrt(0, min(32, len(root)), root, rows)[0]

@@ -92,7 +92,7 @@ def fill(panels: Sequence[Panel], rows: slice, spaces: Sequence[Floats]) -> None
     tasks = [
         (i, part) for i, panel in enumerate(panels) for part in row_blocks(length, panel.width)
     ]
-    parallel_map(write, tasks, "Reading rows")
+    parallel_map(write, tasks, "Reading rows", 4 * length * sum(panel.width for panel in panels))
 
 
 def _by_slabs(panels: Sequence[Panel], count: int, pairs: Pairs, slab_rows: int) -> list[Floats]:

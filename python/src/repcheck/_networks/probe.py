@@ -120,7 +120,7 @@ class Probe:
         if values.shape[self._sample_axes[key] :][:1] != (fed.n_samples,):
             raise self._no_rows(name, values.shape, fed.n_samples)
         values = values.movedim(self._sample_axes[key], 0)
-        values = values.to(torch.promote_types(values.dtype, torch.float32))
+        values = values if values.dtype == torch.float64 else values.float()
         if values.ndim < 3:
             if self._pool == "positions" and self._are_defaults:
                 raise _Unreadable(f"The output of {layer} has no positions.")

@@ -7,7 +7,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-EPS64 = float(np.finfo(np.float64).eps)
+EPS64, EPS32 = 2.0**-52, 2.0**-23
 
 
 def slices(length: int, step: int) -> list[slice]:

@@ -59,4 +59,7 @@ def generator(random_state: object) -> np.random.Generator:
 def _real(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise InputTypeError(f"{name} must be one number, not {literal(value)}.")
-    return float(value)
+    try:
+        return float(value)
+    except OverflowError:
+        raise InputError(f"{name} is too large a number.") from None

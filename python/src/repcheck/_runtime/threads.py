@@ -6,98 +6,103 @@ size of the data, never by the number of workers: results are then the same on a
 
 import math
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cached_property, partial, reduce, wraps
 from operator import iadd
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
+from . import blas
 from .arrays import slices
-from .errors import gathered_warnings
+from .errors import TooLargeError, gathered_warnings
 from .progress import Meter
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
 
 # In values visited: what starting the threads costs, and what handing over one task does.
 _POOL_COST, _TASK_COST = 2**18, 2**14
 
 
-@cache
-def _blas(scipy_is_loaded: bool) -> Any:
-    """SciPy's wheels bring a second BLAS, so look again once it has loaded."""
-    return ThreadpoolController().select(user_api="blas")
-
-
-class _BlasLimit:
-    """BLAS limits belong to the process: the first call in sets them, the last out restores."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limits = ExitStack()
-        self._threads = 1
-
-    @contextmanager
-    def one_thread(self) -> Iterator[int]:
-        """Yield the number of threads that the user allows BLAS, which sizes our pool."""
-        with self._lock:
-            if not self._holders:
-                blas = _blas("scipy.linalg" in sys.modules)
-                allowed = [library["num_threads"] for library in blas.info()]
-                self._threads = min(allowed, default=os.cpu_count() or 1)
-                self._limits.enter_context(blas.limit(limits=1))
-            self._holders += 1
-        try:
-            yield self._threads
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if not self._holders:
-                    self._limits.close()
-
-
-@dataclass
 class _Computation:
-    pool: ThreadPoolExecutor | None
-    workers: int
-    meter: Meter | None
+    """It belongs to one thread of one process, though Dask and forks copy it to others."""
+
+    def __init__(self, meter: Meter | None) -> None:
+        self.owner, self.meter, self.allowed = _here(), meter, 1
+        self.pool: ThreadPoolExecutor | None = None
+
+    @cached_property
+    def workers(self) -> int:
+        if self.allowed == 1:
+            return 1
+        import joblib
+
+        return min(self.allowed, joblib.cpu_count())  # it knows affinity and CPU quotas
+
+    def close(self) -> None:
+        try:
+            if self.pool is not None:
+                self.pool.shutdown(cancel_futures=True)
+            if self.meter is not None:
+                self.meter.close()
+        finally:
+            blas.release(self)
 
 
-_BLAS_LIMIT = _BlasLimit()
 _CURRENT: ContextVar[_Computation | None] = ContextVar("computation", default=None)
 
 
-@contextmanager
-def computation() -> Iterator[None]:
-    """The scope of one public call: its pool, BLAS limit and warnings. Nested ones share it."""
-    if _CURRENT.get() is not None:
-        yield
-        return
-    with gathered_warnings(), _BLAS_LIMIT.one_thread() as workers:
-        pool = ThreadPoolExecutor(workers, "repcheck") if workers > 1 else None
-        meter = Meter()
-        token = _CURRENT.set(_Computation(pool, workers, meter))
+def _here() -> tuple[int, int]:
+    return os.getpid(), threading.get_ident()
+
+
+def _own() -> _Computation | None:
+    current = _CURRENT.get()
+    return current if current is not None and current.owner == _here() else None
+
+
+def computation(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Give a public call its pool, BLAS limit and warnings. Nested ones share them.
+
+    Not a context manager, which an interrupt can leave before its exit has begun.
+    """
+
+    @wraps(function)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if _own() is not None:
+            return function(*args, **kwargs)
+        return copy_context().run(_compute, partial(function, *args, **kwargs))
+
+    return run
+
+
+def _compute(call: Callable[[], Result]) -> Result:
+    # In another computation's name, this thread is one of several already.
+    is_guest = _CURRENT.get() is not None
+    _CURRENT.set(current := _Computation(None if is_guest else Meter()))
+    with gathered_warnings():
         try:
-            yield
-        finally:
-            _CURRENT.reset(token)
-            meter.close()
-            if pool is not None:
-                pool.shutdown(cancel_futures=True)
+            try:
+                allowed = blas.hold(current)
+                current.allowed = 1 if is_guest else allowed
+                return call()
+            finally:
+                current.close()
+        except BaseException as error:
+            current.close()  # an interrupt may have cut the first one short
+            if isinstance(error, MemoryError):
+                raise TooLargeError(
+                    f"Memory ran out. Use fewer rows or columns. {error}"
+                ) from error
+            raise
 
 
 def worker_count() -> int:
     """How many tasks of a `parallel_map` run at once here, for memory estimates."""
-    current = _CURRENT.get()
-    return current.workers if current is not None else 1
+    return 1 if (current := _own()) is None else current.workers
 
 
 def parallel_map(
@@ -112,30 +117,29 @@ def parallel_map(
     multiplications of BLAS as one.
     """
     items = list(items)
-    if values < max(_POOL_COST, _TASK_COST * len(items)):
+    if len(items) == 1 or values < max(_POOL_COST, _TASK_COST * len(items)):
         return [task(item) for item in items]
-    with computation():
-        current = _CURRENT.get()
-        assert current is not None
-        if len(items) == 1:
-            return [task(items[0])]
-        if current.pool is None:
-            return [task(item) for item in progress(items, len(items), description)]
-        serial = _Computation(None, 1, None)
+    if (current := _own()) is None:
+        return computation(parallel_map)(task, items, description)
+    if current.workers == 1:
+        return [task(item) for item in progress(items, len(items), description)]
+    if current.pool is None:
+        current.pool = ThreadPoolExecutor(current.workers, "repcheck", blas.limit_worker)
 
-        def run(item: Item) -> Result:
-            _CURRENT.set(serial)
-            return task(item)
+    def run(item: Item) -> Result:
+        _CURRENT.set(_Computation(None))
+        return task(item)
 
-        futures = [current.pool.submit(copy_context().run, run, item) for item in items]
-        try:
-            return [future.result() for future in progress(futures, len(futures), description)]
-        except BaseException:
-            for future in futures:
-                future.cancel()
-            raise
+    futures = [current.pool.submit(copy_context().run, run, item) for item in items]
+    try:
+        return [future.result() for future in progress(futures, len(futures), description)]
+    except BaseException:
+        for future in futures:
+            future.cancel()
+        raise
 
 
+@computation
 def parallel_sum(
     term: Callable[[Item], Any], items: Sequence[Item], description: str, per_task: int = 1
 ) -> Any:
@@ -147,14 +151,13 @@ def parallel_sum(
     tasks = slices(len(items), per_task)
     if len(tasks) == 1:
         return add_up(tasks[0])
-    with computation():
-        rounds = slices(len(tasks), 4 * worker_count())
-        steps = progress(rounds, len(rounds), description)
-        return reduce(iadd, (t for s in steps for t in parallel_map(add_up, tasks[s], description)))
+    rounds = slices(len(tasks), 4 * worker_count())
+    steps = progress(rounds, len(rounds), description)
+    return reduce(iadd, (t for s in steps for t in parallel_map(add_up, tasks[s], description)))
 
 
 def progress(items: Iterable[Item], total: int | None, description: str) -> Iterator[Item]:
     """Yield the items, reporting them unless this is a task of a `parallel_map`."""
     current = _CURRENT.get()
-    meter = Meter() if current is None else current.meter
+    meter = Meter() if current is None else current.meter if _own() else None
     return iter(items) if meter is None or total == 1 else meter.follow(items, total, description)

@@ -90,8 +90,7 @@ def compare_models(
     may_stream = folder is None and request.refusal_of_moments() is None
     with reading(probes, batches) as outputs:
         source, split = _gather(map(_same_rows, outputs), batch_count(batches), folder, may_stream)
-    with request.scope():
-        return request.answer(source, split)
+    return request.run(lambda: (source, split))
 
 
 def _gather(

@@ -26,7 +26,7 @@ def read_groups(groups: Any, mats: MatrixSet) -> Indices:
     row_labels = groups.index if isinstance(groups, pd.Series | pd.DataFrame) else None
     if isinstance(groups, Table):
         groups, row_labels = groups.values, groups.row_labels
-    labels = np.asarray(groups, dtype=object)
+    labels = np.asarray(groups.to_list() if hasattr(groups, "to_list") else groups, dtype=object)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:

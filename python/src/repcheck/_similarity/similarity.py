@@ -1,7 +1,6 @@
 """The front door: scores with their chance level, significance and interval."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -77,8 +76,7 @@ def similarity(
     array([[0.01]])
     """
     request = Request(measure, permutations, groups, interval, random_state, options)
-    with request.scope():
-        return request.answer(*read_source(mats, other, request.refusal_of_moments()))
+    return request.run(lambda: read_source(mats, other, request.refusal_of_moments()))
 
 
 class Request:
@@ -102,9 +100,10 @@ class Request:
         # Separate streams, so that asking for one thing never changes another.
         self.test_rng, self.chance_rng, self.fold_rng = generator(random_state).spawn(3)
 
-    def scope(self) -> AbstractContextManager[None]:
-        """A user's function keeps the BLAS threads that the user allows."""
-        return gathered_warnings() if self.is_own else computation()
+    def run(self, read: Callable[[], tuple[Source, int | None]]) -> Similarity:
+        """`read` gives the source and the split. A user's function keeps its BLAS threads."""
+        scope: Any = gathered_warnings() if self.is_own else computation
+        return scope(lambda: self._answer(*read()))()
 
     def refusal_of_moments(self) -> Exception | None:
         row = self.row
@@ -118,7 +117,7 @@ class Request:
         }
         return next((needs_all_rows(what) for what, needed in needs.items() if needed), None)
 
-    def answer(self, source: Source, split: int | None) -> Similarity:
+    def _answer(self, source: Source, split: int | None) -> Similarity:
         """Compare the first `split` matrices with the rest or, for None, all with all."""
         row, count, groups = self.row, len(source), None
         if not isinstance(source, MatrixSet):

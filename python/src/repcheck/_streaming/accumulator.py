@@ -3,21 +3,16 @@
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
-
-from .._inputs.checks import read_matrix
-from .._inputs.matrix import Matrix, MatrixSet
-from .._moments.moments import Moments, Schema, moments_of, require_room_for_moments
-from .._runtime.devices import device_of, empty_on
+from .._inputs.matrix import MatrixSet
+from .._moments.moments import Moments, require_room_for_moments
 from .._runtime.dialect import listing, spell
 from .._runtime.errors import InputError, InputTypeError
+from .._runtime.forks import ProcessLock
 from .._runtime.pickling import public
 from .._runtime.threads import computation
-from .batches import Slot, column_orders, matching_order, read_batch, slots_of
-from .dask_arrays import cluster_moments, holds_dask
-
-# Starting threads and merging moments cost as much as summing about two thousand rows.
-_WAITING_ROWS = 16_384
+from .batches import column_orders, matching_order, read_batch, slots_of
+from .dask_arrays import holds_dask
+from .state import WAITING_ROWS, State
 
 
 @public()
@@ -29,7 +24,8 @@ class Accumulator:
     give the score of all rows together, however the rows were cut into batches.
 
     It keeps the means and centred cross-products of all columns, 8 w**2 bytes for w columns, and
-    up to 16,384 rows of small batches that wait to be summed. It can be pickled.
+    up to 16,384 rows of small batches that wait to be summed. It can be pickled, and
+    updated from several threads.
 
     Attributes
     ----------
@@ -53,22 +49,20 @@ class Accumulator:
     0.64
     """
 
-    _summed_from = _WAITING_ROWS // 2
+    _summed_from = WAITING_ROWS // 2
 
     def __init__(self) -> None:
-        self._slots: tuple[Slot, ...] = ()
-        self._summed: Moments | None = None
-        self._waiting: _WaitingRows | None = None
-        self._total: Moments | None = None
+        self._state, self._lock = State(), ProcessLock()
 
     @property
     def n_rows(self) -> int:
-        return sum(part.n_rows for part in (self._summed, self._waiting) if part is not None)
+        return self._state.n_rows
 
     @property
     def widths(self) -> dict[str, int]:
-        return {slot.label: slot.width for slot in self._slots}
+        return {slot.label: slot.width for slot in self._state.slots}
 
+    @computation
     def update(self, batch_of_matrices: Any) -> Self:
         """Add the next rows of every matrix. A rejected batch changes nothing.
 
@@ -84,11 +78,12 @@ class Accumulator:
         Accumulator
             This one.
         """
-        with computation():
-            if (batch := read_batch(batch_of_matrices, self._slots)) is not None:
+        with self._lock():
+            if (batch := read_batch(batch_of_matrices, self._state.slots)) is not None:
                 self._add(batch)
         return self
 
+    @computation
     def merge(self, other: "Accumulator") -> "Accumulator":
         """A new accumulator with the rows of this one and of `other`. Neither changes.
 
@@ -106,24 +101,22 @@ class Accumulator:
                 f"Only another accumulator can be merged, not a {type(other).__name__}. "
                 "Add matrices with update()."
             )
-        merged = Accumulator()
-        merged._slots = self._slots or other._slots
-        mine, theirs = self._all_moments(), other._all_moments()
-        if mine is None or theirs is None:
-            merged._summed = theirs if mine is None else mine
+        merged, mine, theirs = Accumulator(), self._settled(), other._settled()
+        if mine.summed is None or theirs.summed is None:
+            merged._state = theirs if mine.summed is None else mine
             return merged
-        order = matching_order(self._slots, theirs.names, "the other accumulator")
+        order = matching_order(mine.slots, theirs.summed.names, "the other accumulator")
         columns = column_orders(
-            self._slots, [other._slots[i] for i in order], "the other accumulator"
+            mine.slots, [theirs.slots[i] for i in order], "the other accumulator"
         )
         moved = order != sorted(order) or any(columns)
-        with computation():
-            merged._summed = mine.merge(theirs.select(order, columns) if moved else theirs)
+        arranged = theirs.summed.select(order, columns) if moved else theirs.summed
+        merged._state = State(mine.slots, mine.summed.merge(arranged))
         return merged
 
     def moments(self) -> Moments:
         """What the measures read."""
-        total = self._all_moments()
+        total = self._settled().summed
         if total is None or total.n_rows < 2:
             add = spell(python="update()", r="x <- update(x, batch)")
             raise InputError(
@@ -133,88 +126,40 @@ class Accumulator:
         return total.checked()
 
     def __repr__(self) -> str:
-        sizes = listing(f"{slot.label} ({_count(slot.width, 'column')})" for slot in self._slots)
+        sizes = listing(
+            f"{slot.label} ({_count(slot.width, 'column')})" for slot in self._state.slots
+        )
         return f"Accumulator of {_count(self.n_rows, 'row')}" + (f": {sizes}" if sizes else "")
 
     def __getstate__(self) -> dict[str, Any]:
         """Copies share no waiting rows, and pickles need no GPU."""
-        return vars(Accumulator()) | {"_slots": self._slots, "_summed": self._all_moments()}
+        settled = self._settled()
+        return {"_slots": settled.slots, "_summed": settled.summed}
 
-    def _all_moments(self) -> Moments | None:
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        self._state, self._lock = State(saved["_slots"], saved["_summed"]), ProcessLock()
+
+    def _settled(self) -> State:
         """Waiting rows stay waiting, so that looking at a score does not change later bits."""
-        if self._waiting is None or not self._waiting.n_rows:
-            return self._summed
-        if self._total is None:
-            self._total = _plus(self._summed, self._waiting.matrices())
-        return self._total
+        with self._lock():
+            return State(self._state.slots, self._state.total)
 
     def _add(self, batch: MatrixSet) -> None:
-        if not self._slots:
+        state = self._state
+        if not state.slots:
             require_room_for_moments(sum(batch.widths))
         lazy = holds_dask([batch[0].values])
         if not lazy:
-            self._check_opening_rows(batch)
+            state.check_opening_rows(batch)
         if lazy or batch.n_rows >= self._summed_from:
-            self._summed = _plus(self._summed, batch)
+            state = state.with_summed(batch)
         else:
-            self._hold(batch)
-        self._slots, self._total = self._slots or slots_of(batch), None
-
-    def _hold(self, batch: MatrixSet) -> None:
-        waiting, device = self._waiting, device_of(batch[0].values)
-        if waiting is not None and not waiting.can_take(batch):
-            self._summed, self._total = self._all_moments(), None
-            waiting.n_rows = 0
-        if waiting is None or waiting.device != device:
-            waiting = _WaitingRows(Schema.of(batch), device)
-        waiting.add(batch)
-        self._waiting = waiting
-
-    def _check_opening_rows(self, batch: MatrixSet) -> None:
-        """A leftover column of row numbers cannot be seen in batches of one or two rows."""
-        if not (0 < self.n_rows < 3 and (moments := self._all_moments())):
-            return
-        for index, matrix in enumerate(batch):
-            spread, signs = moments.spread(index), [[-1], [1]][: self.n_rows]
-            earlier = np.round(spread.mean + signs * spread.norms / np.sqrt(2), 9)
-            rows = np.vstack([earlier, matrix.block(slice(3))])
-            read_matrix(replace(matrix, values=rows), min_rows=1)
-
-
-def _plus(earlier: Moments | None, batch: MatrixSet) -> Moments:
-    with computation():
-        moments = cluster_moments(batch) if holds_dask([batch[0].values]) else moments_of(batch)
-        return moments if earlier is None else earlier.merge(moments)
+            if not state.has_room_for(batch):
+                # In a step of its own, since the batch will overwrite the rows that waited.
+                state = self._state = state.flushed()
+            state = state.with_waiting(batch)
+        self._state = replace(state, slots=state.slots or slots_of(batch))
 
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-class _WaitingRows:
-    """Copies of small batches, side by side in double precision, on the host or on one device."""
-
-    def __init__(self, schema: Schema, device: Any) -> None:
-        self.schema, self.device, self.n_rows = schema, device, 0
-        self._values = empty_on(device, _WAITING_ROWS, sum(schema.widths))
-
-    def can_take(self, batch: MatrixSet) -> bool:
-        fits = self.n_rows + batch.n_rows <= _WAITING_ROWS
-        return fits and device_of(batch[0].values) == self.device
-
-    def add(self, batch: MatrixSet) -> None:
-        rows = slice(self.n_rows, self.n_rows + batch.n_rows)
-        for matrix, span in zip(batch, self.schema.spans, strict=True):
-            on_host = self.device is None
-            self._values[rows, span] = matrix.stored(slice(None)) if on_host else matrix.values
-        eps = tuple(max(old, m.eps) for old, m in zip(self.schema.eps, batch, strict=True))
-        if eps != self.schema.eps:
-            self.schema = replace(self.schema, eps=eps)
-        self.n_rows = rows.stop
-
-    def matrices(self) -> MatrixSet:
-        schema, rows = self.schema, self._values[: self.n_rows]
-        fields = zip(schema.spans, schema.names, schema.eps, strict=True)
-        return MatrixSet(
-            tuple(Matrix(rows[:, s], name, eps) for s, name, eps in fields), schema.labels
-        )

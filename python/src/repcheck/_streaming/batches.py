@@ -133,6 +133,7 @@ def _device_matrices(items: list[Any], names: list[str]) -> list[Matrix] | None:
         item.ndim == 2
         and item.numel()
         and item.is_floating_point()
+        and item.itemsize > 1  # float8 has next to no operations
         and item.layout == torch.strided
         for item in items
     ):

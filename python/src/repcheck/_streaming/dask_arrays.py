@@ -1,6 +1,7 @@
 """The moments of Dask arrays, reduced where their chunks are."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
@@ -10,7 +11,7 @@ from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.moments import Moments, Schema, moments_of, require_room_for_moments
 from .._runtime.arrays import slices
 from .._runtime.errors import InputError, InputTypeError
-from .._runtime.threads import computation
+from .._runtime.threads import computation, progress
 
 _TASK_VALUES = 2**24
 _MIN_TASK_ROWS = 8192
@@ -49,7 +50,22 @@ def cluster_moments(mats: MatrixSet) -> Moments:
         tasks = [
             dask.delayed(_merged)(*tasks[part]) for part in slices(len(tasks), _MERGED_AT_ONCE)
         ]
-    return tasks[0].compute()
+    return tasks[0].compute(callbacks=_progress_callbacks())
+
+
+def _progress_callbacks() -> list[Any] | None:
+    """Dask's local schedulers call these on our thread. The user's own take their place."""
+    from dask.callbacks import Callback
+
+    steps: list[Iterator[int]] = []
+
+    def start(graph: Any, state: dict[str, Any]) -> None:
+        count = len(state["ready"]) + len(state["waiting"])
+        steps.append(progress(range(count), count, "Reading chunks"))
+        next(steps[0], None)
+
+    # The five moments are start, start_state, pretask, posttask and finish.
+    return None if Callback.active else [(None, start, None, lambda *_: next(steps[0], None), None)]
 
 
 def _lazy(item: Any, name: str) -> Matrix:
@@ -88,16 +104,16 @@ def _task_lengths(mats: MatrixSet) -> tuple[int, ...]:
     return tuple(lengths)
 
 
+@computation
 def _chunk_moments(schema: Schema, start: int, *chunks: Any) -> Moments:
     matrices = []
     for chunk, name, eps in zip(chunks, schema.names, schema.eps, strict=True):
         place = f"the chunk of {name} that starts at row {start}" if start else name
         checked = read_matrix(chunk, place, min_rows=1)
         matrices.append(Matrix(checked.values, name, max(eps, checked.eps)))
-    with computation():
-        return moments_of(MatrixSet(tuple(matrices), schema.labels))
+    return moments_of(MatrixSet(tuple(matrices), schema.labels))
 
 
+@computation
 def _merged(*parts: Moments) -> Moments:
-    with computation():
-        return reduce(Moments.merge, parts)
+    return reduce(Moments.merge, parts)

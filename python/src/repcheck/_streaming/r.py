@@ -10,8 +10,9 @@ from .._inputs.r import matrices
 from .._moments.moments import Moments, Schema
 from .accumulator import Accumulator
 from .batches import Slot
+from .state import State
 
-State = dict[str, Any] | None
+Plain = dict[str, Any] | None
 _ARRAYS = ("shift", "offset", "norm_cross", "norm_products")
 
 
@@ -20,31 +21,33 @@ def source(sent: dict[str, Any], argument: str = "mats") -> NamedItems | Accumul
     return _restored(sent["accumulator"]) if "accumulator" in sent else matrices(sent, argument)
 
 
-def update(state: State, batch: dict[str, Any]) -> State:
+def update(state: Plain, batch: dict[str, Any]) -> Plain:
     return _flattened(_restored(state).update(matrices(batch, "batch")))
 
 
-def merge(state: State, other: State) -> State:
+def merge(state: Plain, other: Plain) -> Plain:
     return _flattened(_restored(state).merge(_restored(other)))
 
 
-def _restored(state: State) -> Accumulator:
+def _restored(state: Plain) -> Accumulator:
     accumulator = Accumulator()
     accumulator._summed_from = 0  # no rows wait, since saveRDS() would take them along
     if state is None:
         return accumulator
-    slots = accumulator._slots = tuple(
+    slots = tuple(
         Slot(m["label"], m["name"], m["width"], _names(m["columns"])) for m in state["matrices"]
     )
+    summed = None
     if (sums := state["summed"]) is not None:
         labels, names, widths = zip(*((s.label, s.name, s.width) for s in slots), strict=True)
-        accumulator._summed = Moments(
+        summed = Moments(
             Schema(labels, names, widths, tuple(sums["eps"].tolist())),
             int(sums["n_rows"]),
             **{name: np.ascontiguousarray(sums[name]) for name in _ARRAYS},
             products=sums["products"].T,  # symmetric, and so in C order with no copy
             roots=tuple(sums["roots"]),
         )
+    accumulator._state = State(slots, summed)
     # Those saved by 0.1.0 hold rows too, in pieces with a column for each sample.
     for piece in state.get("waiting", ()):
         parts = np.split(piece.T, np.cumsum([slot.width for slot in slots[:-1]], dtype=int), axis=1)
@@ -55,14 +58,14 @@ def _restored(state: State) -> Accumulator:
     return accumulator
 
 
-def _flattened(accumulator: Accumulator) -> State:
+def _flattened(accumulator: Accumulator) -> Plain:
     """Row counts are doubles, since R's integers end at 2**31."""
-    if (summed := accumulator._all_moments()) is None:
+    if (summed := accumulator._state.summed) is None:
         return None
     sums = {name: getattr(summed, name) for name in _ARRAYS}
     sums["products"] = summed.products.T
     sums |= {"n_rows": float(summed.n_rows), "eps": np.array(summed.schema.eps)}
-    slots = [vars(slot) for slot in accumulator._slots]
+    slots = [vars(slot) for slot in accumulator._state.slots]
     return {"matrices": slots, "summed": sums | {"roots": list(summed.roots)}}
 
 

@@ -11,6 +11,9 @@ from .dask_arrays import cluster_moments, holds_dask, lazy_matrices
 
 Source = MatrixSet | Moments
 
+# The pairs' indices, scores and chance levels, and copies of them on the way.
+_BYTES_PER_PAIR = 100
+
 
 def read_source(mats: Any, other: Any, refusal: Exception | None) -> tuple[Source, int | None]:
     """All the matrices in one source and, if there are `other` ones, how many are of `mats`.
@@ -26,7 +29,9 @@ def read_source(mats: Any, other: Any, refusal: Exception | None) -> tuple[Sourc
         if refusal is not None:
             raise refusal
         return mats.moments(), None
-    items, labels, names = named_items(mats, "mats")
+    items, labels, names = (
+        named_items(mats, "mats", _BYTES_PER_PAIR) if other is None else named_items(mats, "mats")
+    )
     split = None if other is None else len(items)
     if other is not None:
         more = named_items(other, "other")

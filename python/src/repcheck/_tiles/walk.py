@@ -10,7 +10,7 @@ import numpy as np
 from .._inputs.matrix import Matrix, MatrixSet
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.memory import Scratch, require_memory
-from .._runtime.threads import parallel_map, progress
+from .._runtime.threads import parallel_map, progress, worker_count
 
 Result = TypeVar("Result")
 
@@ -132,6 +132,11 @@ class Sums:
 def walk(views: Sequence[View], left: slice, right: slice) -> Sums:
     """One pass over the tiles, with the products of the `left` views and the `right` ones."""
     count, scratch = len(views[0].offsets), Scratch()
+    require_memory(
+        8 * len(views) * min(count, TILE_ROWS) ** 2 * (1 if count <= TILE_ROWS else worker_count()),
+        f"Holding a tile of each of {len(views):,} matrices",
+        "Use fewer matrices at a time.",
+    )
     totals = Sums(
         np.zeros((length(left), length(right))), np.zeros(len(views)), np.zeros((len(views), count))
     )

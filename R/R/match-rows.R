@@ -1,0 +1,63 @@
+#' Keep the rows that all tables have
+#'
+#' Keeps the rows that every matrix has and that are complete, in the order of the first. A row is
+#' complete if no matrix has a missing or infinite value in it. A warning says how many rows went,
+#' and why. A key that stands in two rows of one table is an error.
+#'
+#' @param mats A list of data frames, matrices or vectors. They may hold text, such as `groups`.
+#' @param by The name of the column that identifies a row. It is dropped, and gives the row names
+#'   of all but a tibble. Without it, rows are matched by their names or, where there are none, by
+#'   position.
+#' @return A list of the same kinds of matrices, with the same rows.
+#' @examples
+#' x <- data.frame(id = 7:9, height = c(1.6, 1.7, 1.8))
+#' y <- data.frame(id = c(9, 7, 8), weight = c(80, 60, 70))
+#' match_rows(list(x, y), by = "id")
+#' @export
+match_rows <- function(mats, by = NULL) {
+  if (!is.list(mats) || is.data.frame(mats)) {
+    abort("mats must be a list of matrices, such as list(x, y).", type_error)
+  }
+  if (!is.null(by) && !rlang::is_string(by)) abort("by must be the name of one column.", type_error)
+  keys <- lapply(mats, function(x) {
+    if (is.null(by)) {
+      if (is.data.frame(x)) attr(x, "row.names") else if (is.null(dim(x))) names(x) else rownames(x)
+    } else if (sum(colnames(x) %in% by) == 1) {
+      if (is.data.frame(x)) x[[by]] else x[, by]
+    }
+  })
+  tables <- lapply(mats, function(x) {
+    if (is.null(by) || !by %in% colnames(x)) x else x[, colnames(x) != by, drop = FALSE]
+  })
+  kept <- call_python(
+    "inputs.kept_rows",
+    tables = unname(Map(send_keys, tables, keys, is.null(by))),
+    names = send_vector(rlang::names2(mats)), by = by
+  )
+  # Keys that are equal may be spelled differently, so all take the first table's.
+  labels <- key_text(keys[[1]][as.vector(kept[[1]])])
+  Map(function(x, rows) {
+    x <- take_rows(x, as.vector(rows))
+    if (!is.null(by) && !inherits(x, "tbl_df")) rownames(x) <- labels
+    x
+  }, tables, kept)
+}
+
+key_text <- function(keys) {
+  if (inherits(keys, "POSIXt")) {
+    return(sub("T00:00:00.000000", "", format(as.POSIXct(keys), "%FT%H:%M:%OS6", tz = "UTC")))
+  }
+  is_whole <- is.double(keys) && !is.object(keys) && all(keys %% 1 == 0, na.rm = TRUE)
+  if (is_whole) sprintf("%.0f", keys) else as.character(keys)
+}
+
+send_keys <- function(x, keys, are_labels) {
+  has_hole <- function(values) {
+    holes <- if (is.list(values)) is.na(values) else is.na(values) | is.infinite(values)
+    if (is.null(dim(holes))) holes else Matrix::rowSums(holes) > 0
+  }
+  holes <- if (is.data.frame(x)) Reduce(`|`, lapply(x, has_hole), logical(nrow(x))) else has_hole(x)
+  sent <- if (!is.null(keys)) replace(send_vector(key_text(keys)), is.na(keys), list(NULL))
+  counted <- are_labels && is.data.frame(x) && identical(keys, seq_len(nrow(x)))
+  list(complete = array(!holes), keys = sent, counted = counted)
+}

@@ -1,0 +1,2 @@
+# pkgbuild runs this before building.
+source("tools/bundle.R")

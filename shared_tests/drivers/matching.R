@@ -1,0 +1,3 @@
+matched_values <- function(mats, by) {
+  stats::setNames(lapply(match_rows(mats, by), as.matrix), c("first", "second"))
+}
