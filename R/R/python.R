@@ -19,7 +19,8 @@ session <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
   wanted <- unname(python_requirements)
-  if (reticulate::py_available()) {
+  session$came_late <- reticulate::py_available()
+  if (session$came_late) {
     # Once Python has started, one package that is required in other words makes it add none.
     wanted <- wanted[!bare_names(wanted) %in% bare_names(reticulate::py_require()$packages)]
   }
@@ -37,6 +38,12 @@ caution <- function(message) {
 }
 
 how_to_mend <- function() {
+  if (session$came_late && isTRUE(reticulate::py_config()$ephemeral)) {
+    return(paste(
+      "Python was running before repcheck was loaded, so reticulate could not choose versions that",
+      "go together. Restart R, and call library(repcheck) before anything starts Python."
+    ))
+  }
   paste0(
     "Unset RETICULATE_PYTHON to let reticulate set up a Python, or point it at Python 3.11 or ",
     "later after running there: python -m pip install ",

@@ -64,6 +64,9 @@ done
 # Naming the installed version spares reticulate a download of Python, and this uv one of uv.
 pip install uv
 version=$("$tools/python" -c 'import platform; print(platform.python_version())')
+# Left to itself, reticulate may start with a NumPy so new that no numba supports it yet.
+pip freeze | grep '^numpy==' >numpy.txt
+export UV_CONSTRAINT=$scratch/numpy.txt
 for first in repcheck python; do
   RETICULATE_UV=$scratch/clean/bin/uv Rscript main_job.R tarball "$version" "$first"
   pass "R, with a Python that py_require set up, $first first"

@@ -49,3 +49,10 @@ test_that("nothing is written into the installed package", {
   written <- list.files(system.file(package = "repcheck"), "[.](pyc|nbi|nbc)$", recursive = TRUE)
   expect_length(written, 0)
 })
+
+test_that("packages that do not go together, since Python started first, are told apart", {
+  expect_match(how_to_mend(), "^Unset RETICULATE_PYTHON")
+  local_mocked_bindings(py_config = function() list(ephemeral = TRUE), .package = "reticulate")
+  rlang::local_bindings(came_late = TRUE, .env = session)
+  expect_match(how_to_mend(), "call library(repcheck) before", fixed = TRUE)
+})

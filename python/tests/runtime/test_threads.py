@@ -154,9 +154,12 @@ def interrupted_at(step, call):
     """Interrupt the runtime as a call starts or ends, as Python may. False past the last."""
     folder, steps = str(Path(threads.__file__).parent), iter(range(step, -1, -1))
 
-    def interrupt(frame, event, _):
-        is_ours = frame.f_code.co_filename.startswith(folder)
-        if is_ours and event in ("call", "return", "c_return") and next(steps, None) == 0:
+    def interrupt(frame, event, called):
+        # Python looks for no signal between taking a lock and entering its block.
+        looks = event in ("call", "return") or (
+            event == "c_return" and called.__name__ != "__enter__"
+        )
+        if looks and frame.f_code.co_filename.startswith(folder) and next(steps, None) == 0:
             raise KeyboardInterrupt
 
     sys.setprofile(interrupt)
@@ -186,7 +189,7 @@ FORK_DURING_CALLS = """
 import os, signal, threading, numpy as np, repcheck
 from threadpoolctl import threadpool_info
 
-limits = lambda: [library["num_threads"] for library in threadpool_info()]
+limits = lambda: {library["num_threads"] for library in threadpool_info()}
 mats = list(np.random.default_rng(0).normal(size=(2, 50, 5)))
 seen = repcheck.Accumulator().update(mats)
 expected, before, done = repcheck.svcca(mats), limits(), threading.Event()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._inputs.matrix import Matrix, MatrixSet
 from .._runtime.arrays import Floats, Indices
 from .._runtime.errors import InputError, warn
+from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
 from .._runtime.options import flag
 from .._runtime.pickling import public, saved_part

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +12,7 @@ from .._moments.moments import moments_of
 from .._moments.pairs import each_pair, pair_scores, projected
 from .._moments.spread import Spread, each_matrix, spread_of
 from .._runtime.arrays import EPS64, Floats
+from .._runtime.forks import cached_property
 
 Result = TypeVar("Result")
 Pair = tuple[int, int]

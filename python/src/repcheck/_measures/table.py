@@ -4,12 +4,12 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from .._runtime.arrays import Floats
 from .._runtime.dialect import listing
 from .._runtime.errors import InputTypeError
+from .._runtime.forks import cached_property
 from .._runtime.threads import computation
 from .._streaming.sources import needs_all_rows, read_source
 from .cca import CCA, PWCCA, SVCCA, LinReg

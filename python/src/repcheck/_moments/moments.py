@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from itertools import accumulate
 from typing import Any
 
@@ -12,6 +12,7 @@ from .._inputs.checks import check_not_tiny
 from .._inputs.matrix import MatrixSet
 from .._runtime.arrays import Floats, slices
 from .._runtime.devices import device_of, library_of
+from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
 from .._runtime.threads import parallel_map, progress

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats, Indices
 from .._runtime.blas import scipy_linalg
 from .._runtime.devices import device_of, library_of
+from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
 from .._runtime.threads import parallel_map, progress
 from .summing import Panel, cross_products, gram, is_worth_sharing, row_blocks

@@ -50,7 +50,7 @@ def scipy_linalg() -> Any:
 def _limit(library: Any) -> int:
     key = library.filepath, threading.get_ident() if _is_per_thread(library) else None
     _, allowed = _ALLOWED.setdefault(key, (library, library.get_num_threads()))
-    library.set_num_threads(1)
+    _set_threads(library, 1)
     return allowed
 
 
@@ -61,7 +61,7 @@ def release(call: object) -> None:
         _HOLDERS.pop(call, None)
         for key, (library, count) in list(_ALLOWED.items()):
             if key[1] in (thread, None) and not any(key[1] in (t, None) for t in _HOLDERS.values()):
-                library.set_num_threads(count)
+                _set_threads(library, count)
                 del _ALLOWED[key]
 
 
@@ -69,7 +69,12 @@ def limit_worker() -> None:
     """For a thread that ends with its call, and so has nothing to restore."""
     for library, _ in list(_ALLOWED.values()):
         if _is_per_thread(library):
-            library.set_num_threads(1)
+            _set_threads(library, 1)
+
+
+def _set_threads(library: Any, count: int) -> None:
+    # Since 3.8 threadpoolctl heeds only the thread that set a limit first, which may be long done.
+    getattr(library, "_real_set_num_threads", library.set_num_threads)(count)
 
 
 def _is_per_thread(library: Any) -> bool:

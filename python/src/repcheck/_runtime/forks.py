@@ -1,5 +1,6 @@
 """A fork copies one thread. A lock that another thread held would stay locked in the child."""
 
+import functools
 import logging  # noqa: F401 - imports need its lock, so its hook must run after ours
 import os
 import sys
@@ -7,7 +8,9 @@ import threading
 import time
 from traceback import walk_stack
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
 
 # An import may itself be waiting for the thread that forks.
 _LONGEST_WAIT_SECONDS = 30
@@ -21,6 +24,15 @@ class ProcessLock:
 
     def __call__(self) -> Any:
         return self._locks.setdefault(os.getpid(), threading.RLock())
+
+
+class cached_property(functools.cached_property[Value]):
+    """Python 3.11's own holds one lock for all instances while it computes."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        if instance is None:
+            return self
+        return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 def _is_importing_for_us(innermost: FrameType) -> bool:

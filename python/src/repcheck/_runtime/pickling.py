@@ -1,11 +1,12 @@
 """Pickles name only public classes and carry a version, so that the inside is free to change."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, TypeVar
 
 from .errors import InputError
+from .forks import cached_property
 
 Marked = TypeVar("Marked")
 State = dict[str, Any]

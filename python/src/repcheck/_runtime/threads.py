@@ -10,13 +10,14 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
-from functools import cached_property, partial, reduce, wraps
+from functools import partial, reduce, wraps
 from operator import iadd
 from typing import Any, ParamSpec, TypeVar
 
 from . import blas
 from .arrays import slices
 from .errors import TooLargeError, gathered_warnings
+from .forks import cached_property
 from .progress import Meter
 
 Item = TypeVar("Item")
@@ -79,9 +80,16 @@ def computation(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
     return run
 
 
-def _compute(call: Callable[[], Result]) -> Result:
+def as_guest(function: Callable[..., Result], *args: Any) -> Result:
+    """Run a task of someone else's pool, which has the cores and shows the progress."""
+    if _own() is not None:
+        return function(*args)
+    return copy_context().run(_compute, partial(function, *args), True)
+
+
+def _compute(call: Callable[[], Result], is_guest: bool = False) -> Result:
     # In another computation's name, this thread is one of several already.
-    is_guest = _CURRENT.get() is not None
+    is_guest = is_guest or _CURRENT.get() is not None
     _CURRENT.set(current := _Computation(None if is_guest else Meter()))
     with gathered_warnings():
         try:

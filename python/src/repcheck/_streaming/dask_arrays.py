@@ -11,7 +11,7 @@ from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.moments import Moments, Schema, moments_of, require_room_for_moments
 from .._runtime.arrays import slices
 from .._runtime.errors import InputError, InputTypeError
-from .._runtime.threads import computation, progress
+from .._runtime.threads import as_guest, progress
 
 _TASK_VALUES = 2**24
 _MIN_TASK_ROWS = 8192
@@ -41,15 +41,14 @@ def cluster_moments(mats: MatrixSet) -> Moments:
         matrix.values.rechunk((lengths, -1)).to_delayed(optimize_graph=False).ravel()
         for matrix in mats
     ]
-    moments_of_chunk = dask.delayed(partial(_chunk_moments, Schema.of(mats)))
+    moments_of_chunk = dask.delayed(partial(as_guest, _chunk_moments, Schema.of(mats)))
+    merged = dask.delayed(partial(as_guest, _merged))
     tasks, start = [], 0
     for length, *pieces in zip(lengths, *chunks, strict=True):
         tasks.append(moments_of_chunk(start, *pieces))
         start += length
     while len(tasks) > 1:
-        tasks = [
-            dask.delayed(_merged)(*tasks[part]) for part in slices(len(tasks), _MERGED_AT_ONCE)
-        ]
+        tasks = [merged(*tasks[part]) for part in slices(len(tasks), _MERGED_AT_ONCE)]
     return tasks[0].compute(callbacks=_progress_callbacks())
 
 
@@ -104,7 +103,6 @@ def _task_lengths(mats: MatrixSet) -> tuple[int, ...]:
     return tuple(lengths)
 
 
-@computation
 def _chunk_moments(schema: Schema, start: int, *chunks: Any) -> Moments:
     matrices = []
     for chunk, name, eps in zip(chunks, schema.names, schema.eps, strict=True):
@@ -114,6 +112,5 @@ def _chunk_moments(schema: Schema, start: int, *chunks: Any) -> Moments:
     return moments_of(MatrixSet(tuple(matrices), schema.labels))
 
 
-@computation
 def _merged(*parts: Moments) -> Moments:
     return reduce(Moments.merge, parts)

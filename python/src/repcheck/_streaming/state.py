@@ -1,7 +1,6 @@
 """What an accumulator holds. A state never changes, so an interrupt cannot leave half a batch."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from .._inputs.checks import read_matrix
 from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.moments import Moments, Schema, moments_of
 from .._runtime.devices import device_of, empty_on
+from .._runtime.forks import cached_property
 from .._runtime.threads import computation
 from .batches import Slot
 from .dask_arrays import cluster_moments, holds_dask

@@ -1,11 +1,10 @@
 """Each row's nearest other rows. Among distances equal up to rounding, the lower row wins."""
 
-from functools import cached_property
-
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.compiling import kernel
+from .._runtime.forks import cached_property
 from .._runtime.memory import Scratch
 from .._runtime.threads import parallel_map
 from .distances import RELATIVE_ERROR, Distances
