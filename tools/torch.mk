@@ -12,9 +12,9 @@ $(TORCH)/.ready: tools/toolchain-torch.txt | .toolchain/boot/.ready
 	.toolchain/boot/bin/python tools/install_toolchain.py $< $(TORCH)
 	touch $@
 
-# The peer of the `models` benchmark. Its requirements are in the environment already.
-$(TORCH)/.peers: $(TORCH)/.ready
-	$(TORCH)/bin/python $(PIP_INSTALL) --no-deps torch-cka==0.21
+# The peers of the `models` and `layers` benchmarks. Their requirements are in the environment already.
+$(TORCH)/.peers: $(TORCH)/.ready tools/torch.mk
+	$(TORCH)/bin/python $(PIP_INSTALL) --no-deps torch-cka==0.21 pytorch-cka==1.1.3
 	touch $@
 
 test-torch: $(TORCH)/.ready

@@ -11,20 +11,26 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 ORACLE = ROOT / "python" / "tests" / "support"
 PEERS = ROOT / ".toolchain" / "peers" / "bin" / "python"
+TORCH = ROOT / ".toolchain" / "torch" / "bin" / "python"
 
+# These hold OpenBLAS to older kernels. It reads them as NumPy loads; child processes inherit this.
+for _variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(_variable, None)
+
+_SLOW_SECONDS = 3.0
 _LONG_SECONDS = 10.0
 _ENOUGH_SECONDS = 3.0
-_LEAST_TURNS = 5
+_MOST_RUNS = 25
 # Idle threads of BLAS and OpenMP spin for this long, on the cores of the next contender.
-_SPIN_SECONDS = 0.2
+SPIN_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class Row:
-    """`met` is None for a figure that has no target."""
+    """Only the console shows the target. `met` is None for a figure that has none."""
 
     work: str
     measured: str
@@ -51,25 +57,48 @@ def measure(
     *arguments: Any,
     python: Path | str = sys.executable,
 ) -> Timing:
-    """After a warm-up, the median of 3 to 25 runs; a run of over ten seconds is timed once."""
+    """After a warm-up, the median of 3 to 25 runs, or of fewer slow ones."""
     process = _Process(python, contender, *arguments)
-    while not process.has_enough():
-        if process.run() > _LONG_SECONDS and (len(process.times) > 1 or python == PEERS):
-            break
+    # Other tools compile nothing, so a long first run of theirs needs no repeat.
+    if process.run() <= _LONG_SECONDS or python != PEERS:
+        while not has_enough(process.times, 3):
+            process.run()
     return process.finish()
 
 
-def in_turns(*calls: tuple[Any, ...], python: Path | str = sys.executable) -> list[Timing]:
+def once(contender: Callable[..., Callable[[], Any]], *arguments: Any) -> Timing:
+    """One run with no warm-up, for work that takes long."""
+    process = _Process(sys.executable, contender, *arguments)
+    process.run()
+    return process.finish()
+
+
+def in_turns(
+    *calls: tuple[Any, ...],
+    python: Path | str | Sequence[Path | str] = sys.executable,
+    least: int = 5,
+) -> list[Timing]:
     """Each call is a contender and its arguments. Taking turns, they meet the same drift in speed.
 
-    For ratios near 1, which a virtual machine's drift would otherwise decide.
+    For ratios near 1, which a virtual machine's drift would otherwise decide. `python` is one
+    interpreter for all, or one for each call.
     """
-    processes = [_Process(python, *call) for call in calls]
-    while not all(process.has_enough(_LEAST_TURNS) for process in processes):
-        for process in processes:
-            time.sleep(_SPIN_SECONDS)
+    pythons = [python] * len(calls) if isinstance(python, Path | str) else python
+    processes = [_Process(each, *call) for each, call in zip(pythons, calls, strict=True)]
+    while waiting := [process for process in processes if not has_enough(process.times, least)]:
+        for process in waiting:
+            time.sleep(SPIN_SECONDS)
             process.run()
     return [process.finish() for process in processes]
+
+
+def has_enough(times: list[float], least: int, seconds: float = _ENOUGH_SECONDS) -> bool:
+    """The first of `times` is the warm-up. Slow work needs half the runs, and long work one."""
+    if not (timed := times[1:]):
+        return False
+    if min(timed) > _SLOW_SECONDS:
+        return min(timed) > _LONG_SECONDS or len(timed) >= least / 2
+    return len(timed) >= least and (len(timed) >= _MOST_RUNS or sum(timed) >= seconds)
 
 
 class _Process:
@@ -77,6 +106,8 @@ class _Process:
 
     def __init__(self, python: Path | str, contender: Callable[..., Any], *arguments: Any) -> None:
         folders = [Path(__file__).parent, ORACLE]
+        if python == TORCH:  # repcheck is not installed there
+            folders.append(ROOT / "python" / "src")
         self._child = subprocess.Popen(
             [python, __file__, json.dumps([contender.__module__, contender.__name__, arguments])],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))},
@@ -92,10 +123,6 @@ class _Process:
         self.times.append(self._reply())
         return self.times[-1]
 
-    def has_enough(self, least: int = 3) -> bool:
-        timed = self.times[1:]
-        return len(timed) >= least and (len(timed) >= 25 or sum(timed) >= _ENOUGH_SECONDS)
-
     def finish(self) -> Timing:
         last_reply = json.loads(self._child.communicate()[0])
         return Timing(statistics.median(self.times[1:] or self.times), *last_reply)
@@ -105,6 +132,10 @@ class _Process:
         if not (line := self._child.stdout.readline()):
             raise subprocess.CalledProcessError(self._child.wait(), self._child.args)
         return json.loads(line)
+
+
+def repeated(timing: Timing, count: int) -> Timing:
+    return replace(timing, seconds=count * timing.seconds)
 
 
 def faster(work: str, ours: Timing, peer: str, theirs: Timing, target: float | None = None) -> Row:
@@ -119,10 +150,16 @@ def within(work: str, ours: Timing, floor: str, floor_seconds: float, target: fl
     return Row(work, measured, f"at most {target:g}", ratio <= target)
 
 
-def fits_in(work: str, ours: Timing, gibibytes: float) -> Row:
+def fits_in(work: str, ours: Timing, gibibytes: float | None = None) -> Row:
     peak = ours.peak_bytes / 2**30
     measured = f"{duration(ours.seconds)}; {peak:.2f} GiB for the process"
+    if gibibytes is None:
+        return Row(work, measured)
     return Row(work, measured, f"under {gibibytes:g} GiB", peak < gibibytes)
+
+
+def beside(row: Row, figure: str) -> Row:
+    return replace(row, measured=f"{row.measured}. {figure}")
 
 
 def duration(seconds: float) -> str:

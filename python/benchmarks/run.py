@@ -6,15 +6,22 @@ import re
 import sys
 from pathlib import Path
 
+from threadpoolctl import threadpool_info
+
 from harness import ORACLE, ROOT, Row
 
 PAGE = ROOT / "docs" / "benchmarks.md"
-HEADER = ["| Work | Measured | Target |", "|---|---|---|"]
+HEADER = ["| Work | Measured |", "|---|---|"]
 
 
-def line(row: Row) -> str:
-    verdict = {True: ": met", False: ": **missed**", None: ""}[row.met]
-    return f"| {row.work} | {row.measured} | {row.target}{verdict} |"
+def verdict(row: Row) -> str:
+    return "" if row.met is None else f" {row.target}: {'met' if row.met else 'MISSED'}"
+
+
+def blas_kernels() -> str:
+    importlib.import_module("numpy")
+    libraries = [info for info in threadpool_info() if info["user_api"] == "blas"]
+    return ", ".join(f"{info['internal_api']} {info.get('architecture', '')}" for info in libraries)
 
 
 def publish(suite: str, table: list[str]) -> None:
@@ -32,12 +39,13 @@ def main() -> None:
     parser.add_argument("--publish", action="store_true", help="rewrite the manual's tables")
     arguments = parser.parse_args()
     sys.path.append(str(ORACLE))
+    print(f"NumPy's kernels: {blas_kernels()}")
     for suite in arguments.suites:
         table = list(HEADER)
         print(f"\n## {suite}\n", *table, sep="\n", flush=True)
         for row in importlib.import_module(f"suites.{suite}").run():
-            table.append(line(row))
-            print(table[-1], flush=True)
+            table.append(f"| {row.work} | {row.measured} |")
+            print(table[-1] + verdict(row), flush=True)
         if arguments.publish:
             publish(suite, table)
 

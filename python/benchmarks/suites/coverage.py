@@ -95,4 +95,4 @@ def run() -> Iterator[Row]:
         if MEASURES[name].holds(MEASURES[name].interval, options):
             yield Row(work, measured, "at least 90%", rates[worst] >= 0.9)
         else:
-            yield Row(work, measured, "not offered")
+            yield Row(work, f"{measured}; not offered")

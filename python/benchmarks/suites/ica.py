@@ -2,12 +2,11 @@
 
 import tracemalloc
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from harness import PEERS, Row, Timing, duration, faster, in_turns, measure
+from harness import PEERS, Row, Timing, beside, duration, faster, in_turns, measure
 
 ROWS, WIDTH, TOLERANCE = 180_000, 32, 1e-8
 MANY = 128
@@ -74,10 +73,10 @@ def memory_row(work: str, x: np.ndarray, count: int, options: dict[str, Any]) ->
     return Row(f"{work}, extra memory", measured, "at most 2", max(double, single) <= 2)
 
 
-def beside(work: str, mine: Timing, peer: str, theirs: Timing, target: float | None = None) -> Row:
+def race(work: str, mine: Timing, peer: str, theirs: Timing, target: float | None = None) -> Row:
     row = faster(work, mine, peer, theirs, target)
     separation = f"Amari index {mine.result:.5f} against {theirs.result:.5f}"
-    return replace(row, measured=f"{row.measured}. {separation}")
+    return beside(row, separation)
 
 
 def comparisons(rows: int, width: int, targets: tuple[float | None, float | None]) -> Iterator[Row]:
@@ -86,11 +85,11 @@ def comparisons(rows: int, width: int, targets: tuple[float | None, float | None
         scikit_learn, rows, width, {"algorithm": "deflation", "fun": "cube"}, python=PEERS
     )
     default = measure(ours, rows, width, {})
-    yield beside(f"Default, {size}", default, "scikit-learn's deflation, cube", cube, targets[0])
+    yield race(f"Default, {size}", default, "scikit-learn's deflation, cube", cube, targets[0])
     work, symmetric = f"Symmetric logcosh, {size}", measure(ours, rows, width, SYMMETRIC)
     parallel = measure(scikit_learn, rows, width, {}, python=PEERS)
-    yield beside(work, symmetric, "scikit-learn's default", parallel, targets[1])
-    yield beside(work, symmetric, "Picard", measure(picard, rows, width, python=PEERS))
+    yield race(work, symmetric, "scikit-learn's default", parallel, targets[1])
+    yield race(work, symmetric, "Picard", measure(picard, rows, width, python=PEERS))
 
 
 def run() -> Iterator[Row]:

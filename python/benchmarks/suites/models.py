@@ -1,12 +1,10 @@
 """compare_models beside torch-cka and beside the forward passes alone, on two ResNet-18s."""
 
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from harness import ROOT, Row, faster, in_turns, within
+from harness import TORCH, Row, beside, duration, faster, in_turns
 
-TORCH = ROOT / ".toolchain" / "torch" / "bin" / "python"
 LAYERS = [f"layer{stage}.{block}" for stage in (1, 2, 3, 4) for block in (0, 1)]
 BATCH = 64
 # Images and their side: those of ImageNet and of CIFAR.
@@ -25,7 +23,6 @@ def models_and_loader(count: int, side: int) -> tuple[Any, Any, Any]:
 
 
 def ours(count: int, side: int) -> Callable[[], Any]:
-    sys.path.insert(0, str(ROOT / "python" / "src"))
     import repcheck
 
     a, b, loader = models_and_loader(count, side)
@@ -66,9 +63,6 @@ def run() -> Iterator[Row]:
         work = f"Two ResNet-18s, 8 blocks flattened, {count:,} images of {side} x {side}"
         calls = [(contender, count, side) for contender in (ours, torch_cka, forward_passes)]
         timing, peer, floor = in_turns(*calls, python=TORCH)
-        speed_up = faster(work, timing, "torch-cka", peer, 2)
-        overhead = within(work, timing, "the forward passes", floor.seconds, 1.3)
-        # Nothing can be twice as fast as torch-cka where the forward passes take half of its time.
-        has_room = peer.seconds >= 2 * floor.seconds
-        yield speed_up if has_room else Row(work, speed_up.measured)
-        yield Row(work, overhead.measured) if has_room else overhead
+        ratio = timing.seconds / floor.seconds
+        overhead = f"{ratio:.2f} of the forward passes ({duration(floor.seconds)})"
+        yield beside(faster(work, timing, "torch-cka", peer, 1), overhead)

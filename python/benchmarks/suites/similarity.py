@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness import Row, faster, in_turns, measure, within
+from harness import Row, faster, in_turns, measure, repeated, within
 
 SHAPE = (6, 2000, 96)
 CLOSED_FORMS = [
@@ -34,12 +34,12 @@ def bare(name: str, options: dict[str, Any]) -> Callable[[], Any]:
     return lambda: getattr(repcheck, name)(mats, **options)
 
 
-def naive_null(count: int) -> Callable[[], Any]:
+def one_shuffle() -> Callable[[], Any]:
     from definitions import svcca, workload
 
     mats, rng = workload(*SHAPE), np.random.default_rng(0)
     shuffled = [rng.permutation(matrix) for matrix in mats]
-    return lambda: [svcca(shuffled) for _ in range(count)]
+    return lambda: svcca(shuffled)
 
 
 def fresh_process(code: str) -> Callable[[], Any]:
@@ -49,7 +49,9 @@ def fresh_process(code: str) -> Callable[[], Any]:
 def run() -> Iterator[Row]:
     ours = measure(front_door, "svcca", {"permutations": 100})
     work = f"100 permutations of `svcca` {SHAPE}"
-    yield faster(work, ours, "100 calls of plain NumPy", measure(naive_null, 100), 8)
+    yield faster(
+        work, ours, "100 times one call of plain NumPy", repeated(measure(one_shuffle), 100), 8
+    )
     for name, options in CLOSED_FORMS:
         work = " ".join([f"`similarity` with `{name}`", *options.values(), str(SHAPE)])
         ours, floor = in_turns((front_door, name, options), (bare, name, options))

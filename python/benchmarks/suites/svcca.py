@@ -1,17 +1,13 @@
 """svcca against repsim, plain NumPy and the machine's own limits."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harness import PEERS, Row, duration, faster, in_turns, measure, within
+from in_r import RProcess
 
 Shape = tuple[int, int, int]
 LARGE = (12, 10_000, 512)
@@ -68,19 +64,7 @@ def least_flops(shape: Shape) -> float:
 def svcca_in_r(shape: Shape) -> Callable[[], Any]:
     from definitions import workload
 
-    rscript, script = Path(sys.executable).with_name("Rscript"), Path(__file__).with_suffix(".R")
-    with tempfile.TemporaryDirectory() as folder:
-        for index, matrix in enumerate(workload(*shape)):
-            matrix.tofile(Path(folder, str(index)))
-        command = [rscript, script, folder, str(shape[1])]
-        session = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-
-        def run() -> None:
-            os.write(session.stdin.fileno(), b"\n")
-            assert session.stdout.readline() == b"done\n"
-
-        run()  # R has read the files once it answers
-    return run
+    return RProcess().prepare("svcca", workload(*shape))
 
 
 def run() -> Iterator[Row]:

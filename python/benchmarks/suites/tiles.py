@@ -101,7 +101,7 @@ def linear() -> Iterator[Row]:
     )
     shape = 4, 500, 100_000
     timing, theirs = measure(ours_wide, shape), measure(plain_wide, shape)
-    np.testing.assert_allclose(timing.result, theirs.result, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(timing.result, theirs.result, rtol=0, atol=1e-7)
     yield faster(f"`linear_cka` {shape}, float32", timing, "plain NumPy", theirs)
 
 

@@ -1,0 +1,72 @@
+# The R side of in_r.py. A line of JSON prepares a call; an empty line runs it and prints its time.
+library(repcheck)
+options(warn = -1)
+set.seed(0)
+
+each_feature <- function(x, read) {
+  x <- as.data.frame(x)
+  model <- lm(y ~ ., cbind(x, y = rowSums(x)))
+  function() {
+    map <- certainty_map(model, x)
+    lapply(names(x), function(feature) read(map, feature))
+  }
+}
+
+# The counterpart of an entry of suites/sizes.py, as a function of no arguments.
+prepare <- function(name, mats, components) {
+  x <- mats[[1]]
+  delayedAssign("model", ica(x, components))
+  switch(name,
+    accumulator = {
+      batches <- lapply(split(seq_len(nrow(x)), cut(seq_len(nrow(x)), 10)), function(rows) {
+        lapply(mats, function(matrix) matrix[rows, ])
+      })
+      function() svcca(Reduce(update, batches, accumulator()))
+    },
+    match_rows = {
+      frames <- lapply(mats, function(matrix) data.frame(id = sample(nrow(x)), matrix))
+      function() match_rows(frames, by = "id")
+    },
+    ica = function() ica(x, components),
+    inverse_transform = function() inverse_transform(model, predict(model, x)),
+    save_model = {
+      path <- tempfile(fileext = ".json")
+      function() load_model(save_model(model, path))
+    },
+    consistency_ensemble = function() {
+      runs <- consistency_ensemble(x, model, resample = "bootstrap")
+      list(predict(runs, x), stability(runs))
+    },
+    consistency_curve = function() {
+      consistency_curve(x, model, "n_components", 2:3, resample = "bootstrap")
+    },
+    certainty_view = each_feature(x, certainty_view),
+    certainty_effect = each_feature(x, certainty_effect),
+    {
+      of_matrices <- getExportedValue("repcheck", name)
+      function() of_matrices(mats)
+    }
+  )
+}
+
+read_matrices <- function(path, shape) {
+  connection <- file(path, "rb")
+  on.exit(close(connection))
+  lapply(seq_len(shape[1]), function(index) {
+    matrix(readBin(connection, "double", prod(shape[-1])), shape[2])
+  })
+}
+
+requests <- file("stdin", "r")
+while (length(line <- readLines(requests, 1))) {
+  started <- Sys.time()
+  if (nzchar(line)) {
+    request <- jsonlite::fromJSON(line)
+    run <- prepare(request$name, read_matrices(request$file, request$shape), request$components)
+  } else {
+    run()
+  }
+  finished <- Sys.time()
+  cat(as.numeric(finished) - as.numeric(started), "\n")
+  flush(stdout())
+}
