@@ -4,6 +4,7 @@ The true score is the measure's value on a far larger sample from the same sourc
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,9 +59,10 @@ def coverage(name: str, options: dict[str, Any], setting: str) -> float:
     """Stops early, with the rate so far, once 90% is out of reach."""
     import repcheck
     from repcheck._inputs.checks import read_matrices
+    from repcheck._measures.protocol import Prepared
     from repcheck._measures.table import MEASURES
     from repcheck._runtime.errors import gathered_warnings
-    from repcheck._similarity.intervals import jackknife_interval
+    from repcheck._similarity.intervals import jackknife_interval, left_out_scores
 
     function = getattr(repcheck, name)
     rows, *recipe = SETTINGS[setting]
@@ -68,14 +70,13 @@ def coverage(name: str, options: dict[str, Any], setting: str) -> float:
     size, repeats = (200_000, 1) if MEASURES[name].streams else (3000, 5)
     truth = np.mean([function(draw(size), **options)[0, 1] for _ in range(repeats)])
 
-    def score(mats: Any) -> np.ndarray:
-        return function([matrix.values for matrix in mats], **options)[0, 1:]
-
+    prepare, pair = partial(Prepared, MEASURES[name].with_options(**options)), np.array([[0, 1]])
     covered = []
     with gathered_warnings(discard=True):
         while len(covered) < TRIALS and covered.count(False) <= TRIALS // 10:
             mats = read_matrices(draw(rows))
-            lower, upper = jackknife_interval(score, mats, score(mats), 0.95, rng)
+            left_out = left_out_scores(prepare, prepared := prepare(mats), mats, pair, rng)
+            lower, upper = jackknife_interval(prepared.scores(pair), left_out, 0.95)
             covered.append(bool(lower[0] <= truth <= upper[0]))
     return float(np.mean(covered))
 

@@ -1,7 +1,7 @@
 """A measure's prepared matrices, by its fast paths or by `prepare` and `compare` alone."""
 
 from repcheck._inputs.checks import read_matrices
-from repcheck._measures.protocol import Comparison, Prepared
+from repcheck._measures.protocol import Comparison, Job, Prepared
 from repcheck._measures.table import MEASURES
 
 
@@ -11,5 +11,5 @@ def fast(name, mats, *args, **options):
 
 def plain(name, mats, **options):
     measure, source = MEASURES[name].with_options(**options), read_matrices(mats)
-    measure.for_job(source)
+    measure.for_job(source, Job())
     return Comparison(measure, source, list(map(measure.prepare, source)))

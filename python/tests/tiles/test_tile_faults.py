@@ -12,7 +12,7 @@ import definitions
 import repcheck
 from repcheck import InputError, RepcheckWarning, TooLargeError
 from repcheck._runtime import memory
-from repcheck._tiles import kernels, products
+from repcheck._tiles import kernels, shuffles
 
 every_kernel = pytest.mark.parametrize("kernel", ["linear", "rbf", "rbf_mean", "rbf_dualmed"])
 every_estimator = pytest.mark.parametrize("estimator", ["gretton", "song", "lange"])
@@ -275,7 +275,7 @@ def test_spearman_refuses_before_allocating(monkeypatch):
 )
 def test_no_square_matrix_is_held(monkeypatch, call):
     monkeypatch.setattr(kernels, "_KEPT_BYTES", 0)
-    monkeypatch.setattr(products, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(shuffles, "_KEPT_BYTES", 0)
     function, x = getattr(repcheck, call[0]), normal(3000, 4)
     function([x[:200]] * 2, *call[1:])
     with threadpool_limits(1):

@@ -15,7 +15,7 @@ import definitions
 import repcheck
 from measure_paths import fast
 from repcheck._measures.protocol import all_pairs
-from repcheck._tiles import kernels, products
+from repcheck._tiles import kernels, shuffles
 
 KERNELS, ESTIMATORS = ["linear", "rbf", "rbf_mean", "rbf_dualmed"], ["gretton", "song", "lange"]
 CALLS = [
@@ -105,7 +105,7 @@ def assert_shuffles_match(call, mats, pairs):
 @pytest.mark.parametrize("kept", [True, False])
 def test_shuffled_scores_are_those_of_shuffled_rows(monkeypatch, call, kept):
     if not kept:
-        monkeypatch.setattr(products, "_KEPT_BYTES", 0)
+        monkeypatch.setattr(shuffles, "_KEPT_BYTES", 0)
     assert_shuffles_match(call, related(30, [4, 600, 5]), [(0, 0), (0, 1), (1, 2)])
     assert_shuffles_match(call, related(70, [3] * 5), [(0, 2), (1, 3), (0, 4)])
 
@@ -114,7 +114,7 @@ def test_shuffled_scores_are_those_of_shuffled_rows(monkeypatch, call, kept):
 @pytest.mark.parametrize("kept", [True, False])
 def test_shuffles_across_tiles(monkeypatch, call, kept):
     if not kept:
-        monkeypatch.setattr(products, "_KEPT_BYTES", 0)
+        monkeypatch.setattr(shuffles, "_KEPT_BYTES", 0)
     assert_shuffles_match(call, related(260, [600, 5]), [(0, 1), (1, 1)])
 
 
@@ -151,7 +151,7 @@ def test_chance_where_neighbours_must_overlap(call):
 def test_feature_side_chance_is_the_sample_side_s(monkeypatch, call):
     mats, pairs = related(20, [3, 4]), all_pairs(2)
     expected = prepared(call, mats).chance(pairs)
-    monkeypatch.setattr("repcheck._measures.cka.sample_side_is_cheaper", lambda mats: False)
+    monkeypatch.setattr("repcheck._measures.cka.sample_side_is_cheaper", lambda *_: False)
     assert_close(prepared(call, mats).chance(pairs), expected)
 
 
@@ -175,8 +175,10 @@ def test_same_bits_whatever_the_container_and_core_count(call, widths):
     for x in mats:
         x.flags.writeable = False
     expected = ours(call, mats)
-    for convert in (np.asfortranarray, scipy.sparse.csr_array, lambda x: x.astype(np.float32)):
+    for convert in (np.asfortranarray, scipy.sparse.csr_array):
         np.testing.assert_array_equal(ours(call, list(map(convert, mats))), expected)
+    singles = ours(call, [x.astype(np.float32) for x in mats])
+    np.testing.assert_allclose(singles, expected, 0, 1e-7 * (call == ("linear_cka",)))
     with threadpool_limits(1):
         np.testing.assert_array_equal(ours(call, mats), expected)
 

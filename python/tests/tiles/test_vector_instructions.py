@@ -6,7 +6,7 @@ import numba
 import numpy as np
 import pytest
 
-from repcheck._tiles import loops, nearest
+from repcheck._tiles import loops
 
 TILE, ROW, INDICES = np.ones((4, 4)), np.ones(4), np.arange(4)
 VECTOR = r"<(?:vscale x )?\d+ x double>"
@@ -33,7 +33,7 @@ def optimised_code(function, *arguments, **options):
         ),
         (loops.sift, (TILE, False, ROW, ROW), [COMPARE]),
         (loops._add_products, (TILE, TILE, 0, 4, False, TILE), [MULTIPLY, ADD]),
-        (nearest._keep_least, (ROW, ROW), [COMPARE]),
+        (loops.keep_least, (ROW, ROW), [COMPARE]),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )

@@ -13,14 +13,12 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
-
-from .._runtime.forks import cached_property
 
 _ATOMS = (type(None), bool, int, float, complex, str, type(...))
 _GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME")

@@ -14,6 +14,8 @@ from .._runtime.pickling import saved_part
 
 _BLOCK_VALUES = 2**17
 _SAMPLE_ROWS = 15
+# Sparse products pay up to this share of filled cells, and from this many dense multiplications.
+_MOST_FILLED, _LEAST_SPARSE_WORK = 0.1, 2**30
 
 
 @saved_part
@@ -22,6 +24,7 @@ class Matrix:
     """A 2-D array or CSR matrix of finite real numbers, in the dtype and order that it came in.
 
     `name` is how messages call it, and `eps` is the machine epsilon of the dtype it came in.
+    `came_from` is the GPU, if any, that held these rows and can compute their products.
     """
 
     values: Any
@@ -29,6 +32,7 @@ class Matrix:
     eps: float = EPS64
     columns: tuple[str, ...] | None = None
     row_labels: Any = None
+    came_from: Any = None
 
     @property
     def n_rows(self) -> int:
@@ -54,6 +58,17 @@ class Matrix:
         if (device := device_of(self.values)) is not None:
             return library_of(device).subtract(self.values[rows], shift, out=out)
         return np.subtract(self.stored(rows), shift, out=out, dtype=np.float64, order="C")
+
+    @property
+    def stays_sparse(self) -> bool:
+        cells = self.n_rows * self.width
+        is_large = cells * min(self.values.shape) >= _LEAST_SPARSE_WORK
+        return is_large and getattr(self.values, "nnz", cells) <= _MOST_FILLED * cells
+
+    def sparsely_shifted(self, shift: Floats) -> Any:
+        """For a typical row, which is 0 wherever most rows are."""
+        values, csr = self.values.astype(np.float64, copy=False), type(self.values)
+        return values - csr(np.ones((self.n_rows, 1))) @ csr(shift[None]) if shift.any() else values
 
     def dense(self) -> Floats:
         """All rows. Never write to it."""

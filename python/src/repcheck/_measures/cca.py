@@ -134,6 +134,8 @@ class PWCCA(_SubspaceMeasure):
         return _WeightedBasis(basis.spread, basis.projection, weights=loadings(matrix, basis))
 
     def score(self, a: _WeightedBasis, b: _WeightedBasis, cross: Floats) -> float:
+        if max(cross.shape) == a.spread.count - 1:  # it spans everything, so all correlations are 1
+            return 1.0
         return _weighted_correlation(cross, a.weights, b.weights)
 
 

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from .._inputs.matrix import Matrix
+from .._moments.moments import Moments
 from .._runtime.dialect import literal
 from .._runtime.options import choice, flag
 from .._tiles.products import DOUBLE
 from .._tiles.walk import PairValues
-from .linear_kernel import ESTIMATORS, FeatureSide, LinearKernel, sample_side_is_cheaper
+from .linear_kernel import ESTIMATORS, FeatureSide, linear_kernels, sample_side_is_cheaper
 from .on_tiles import TilesMeasure
-from .protocol import Measure, require_rows
+from .protocol import Job, Measure, require_rows
 
 _KERNELS = ("linear", "rbf", "rbf_mean", "rbf_dualmed")
 
@@ -50,7 +51,7 @@ class HSIC(TilesMeasure):
            [ 4., 16.]])
     """
 
-    _kernel: Callable[[Matrix], PairValues] = LinearKernel
+    _kernel: Callable[[Matrix], PairValues]
 
     def __init__(self, kernel_type: str | None = None, estimator: str | None = None) -> None:
         self._kernel_type = choice("kernel_type", kernel_type, _KERNELS, "rbf")
@@ -64,10 +65,14 @@ class HSIC(TilesMeasure):
     def finish(self, scores: Any, count: int) -> Any:
         return scores if self.why_zero else scores / self.estimator.divisor(count)
 
-    def for_job(self, source: Any) -> Measure:
+    def for_job(self, source: Any, job: Job) -> Measure:
         require_rows(source, self.estimator.min_rows, *self._needs_rows)
         if self._kernel_type == "linear":
-            return self if sample_side_is_cheaper(source) else FeatureSide(self, self.estimator)
+            self.is_pairwise = True
+            if not isinstance(source, Moments):
+                self._kernel = linear_kernels(source)
+            by_samples = sample_side_is_cheaper(source, job)
+            return self if by_samples else FeatureSide(self, self.estimator)
         from .._tiles.kernels import gaussian_kernels
 
         self._kernel = gaussian_kernels(source, self._kernel_type)

@@ -1,29 +1,37 @@
-"""The estimators of HSIC, and the linear kernel on the feature side and on the sample side."""
+"""The estimators of HSIC, the linear kernel on the feature side, and the choice of a side."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from .._inputs.matrix import Matrix
+from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.bases import Form
-from .._moments.moments import Moments
+from .._moments.moments import Moments, left_out_moments
 from .._moments.pairs import TileScore, squared_norms
 from .._moments.spread import Spread
-from .._runtime.arrays import EPS64, Floats, Indices, slices
+from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.errors import InputError
+from .._runtime.memory import spare_bytes
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
+from .._tiles.precision import may_be_single
 from .._tiles.products import DOUBLE, DOUBLE_OFF_DIAGONAL, UNBIASED, Centring
-from .._tiles.walk import PairValues, Rows, copy_tile, is_wide, sum_over_columns
+from .._tiles.shuffles import matrices_that_fit
+from .._tiles.walk import PairValues
 from .on_moments import MomentsComparison, MomentsMeasure, column_form
 from .on_tiles import TilesMeasure, cosines
-from .protocol import Comparison
+from .protocol import Comparison, Job
+from .row_products import LinearKernel
 
 # Where the corrections leave less than this share of |X'X|^2, under ten digits are right.
 _LEAST_SHARE = 1e-6
 # What centring and comparing one kernel value costs, in columns of its matrix product.
 _VALUE_COST = 100
+# The same for fetching it in a shuffle, and what a multiplication costs on a GPU, as a guess.
+_LOOK_UP_COST, _DEVICE_COST = 25, 1 / 16
+_KEPT_BYTES = 2**31
 _ALWAYS_SAMPLE_SIDE = 64
 _GATHERED_VALUES = 2**18
 
@@ -51,11 +59,30 @@ ESTIMATORS = {
 }
 
 
-def sample_side_is_cheaper(source: Source) -> bool:
-    count, width = source.n_rows, sum(source.widths)
-    per_pair_of_rows = width + len(source) * (_VALUE_COST + len(source))
-    is_cheaper = count <= _ALWAYS_SAMPLE_SIDE or count * per_pair_of_rows < width**2
-    return is_cheaper and not isinstance(source, Moments)
+def sample_side_is_cheaper(source: Source, job: Job) -> bool:
+    """Counts multiplications in double precision, for the scores and the shuffles together."""
+    if isinstance(source, Moments):
+        return False
+    count, widths, n_mats = source.n_rows, np.array(source.widths, float), len(source)
+    if count <= _ALWAYS_SAMPLE_SIDE:
+        return True
+    own = widths @ widths / 2
+    between = job.share * (widths.sum() ** 2 / 2 - own)
+    if all(matrix.stays_sparse for matrix in source):
+        return count**2 * n_mats < own + between  # the products cost little more than storing them
+    on_device = _DEVICE_COST if any(matrix.came_from for matrix in source) else 1
+    columns = sum(m.width * min(on_device, 1 / 2 if may_be_single(m) else 1) for m in source)
+    walk = columns + n_mats * (_VALUE_COST + n_mats)
+    look_up = n_mats * (_LOOK_UP_COST + job.share * n_mats * 2)
+    shuffle = look_up if not job.shuffles or matrices_that_fit(count, 2) == 2 else walk
+    by_features = (own + between) * (count * on_device + _VALUE_COST)
+    by_samples = count**2 / 2 * (walk + job.shuffles * shuffle)
+    return by_samples < by_features + job.shuffles * count * between
+
+
+def linear_kernels(mats: MatrixSet) -> Callable[[Matrix], PairValues]:
+    kept = sum(8 * m.n_rows * (m.n_rows if m.came_from else min(m.n_rows, m.width)) for m in mats)
+    return partial(LinearKernel, has_room=spare_bytes(min(kept, _KEPT_BYTES)) == kept)
 
 
 class FeatureSide(MomentsMeasure):
@@ -124,6 +151,23 @@ class _Corrected(MomentsComparison):
                 norm_products[batch] = products[:, pairs[:, 0], pairs[:, 1]]
         return self._scaled(self._corrected(biased, norm_products, pairs), pairs)
 
+    def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:
+        mats, needed = self.source, 8 * 6 * sum(self.source.widths) ** 2
+        assert isinstance(mats, MatrixSet)
+        if any(matrix.stays_sparse for matrix in mats) or spare_bytes(needed) < needed:
+            return None
+        scores = []
+        for moments in left_out_moments(mats, folds):
+            if moments is None:
+                return None
+            rest = _Corrected(
+                self.measure, moments, [Form(moments.spread(i)) for i in range(len(mats))]
+            )
+            if len(rest.unresolved):
+                return None
+            scores.append(rest.scores(pairs))
+        return np.array(scores)
+
     def chance(self, pairs: Indices) -> Floats:
         left, right = self._traces[pairs.T]
         return self._scaled(self._estimator.centring.mean_product(left, right, self._count), pairs)
@@ -143,66 +187,13 @@ def _squared_row_norms(spreads: list[Spread]) -> Floats:
 
     def measure_rows(task: tuple[int, slice]) -> None:
         index, rows = task
-        centred = spreads[index].centred(rows)
-        norms[index, rows] = np.vecdot(centred, centred)
+        norms[index, rows] = spreads[index].squared_row_norms(rows)
 
+    sizes = [s.count * s.width if s.sparse is None else s.sparse.nnz + 1 for s in spreads]
     tasks = [
         (index, rows)
-        for index, spread in enumerate(spreads)
-        for rows in slices(spread.count, max(1, _GATHERED_VALUES // spread.width))
+        for index, (spread, size) in enumerate(zip(spreads, sizes, strict=True))
+        for rows in slices(spread.count, max(1, _GATHERED_VALUES * spread.count // size))
     ]
-    parallel_map(measure_rows, tasks, "Reading rows", sum(s.count * s.width for s in spreads))
+    parallel_map(measure_rows, tasks, "Reading rows", sum(sizes))
     return norms
-
-
-class LinearKernel(PairValues):
-    """Products of the rows about a typical row, which unlike the mean ignores an outlier."""
-
-    def __init__(self, matrix: Matrix) -> None:
-        self.count, self._matrix, self._shift = matrix.n_rows, matrix, matrix.typical_row()
-        self._square = sum_over_columns(matrix, self._products) if is_wide(matrix) else None
-        if self._square is None:
-            blocks = (matrix.shifted(rows, self._shift) for rows in matrix.row_blocks())
-            norms = np.concatenate([np.vecdot(block, block) for block in blocks])
-        else:
-            norms = self._square.diagonal()
-        self.diagonal = norms
-        # A product's error goes with the norms of its two rows, however small the product is.
-        self._error = 64 * EPS64 * np.sqrt(2 * norms[1:] @ norms[:-1].cumsum()) / len(norms)
-
-    def fill(
-        self, rows: Rows, columns: Rows, offsets: Floats, on_diagonal: bool, out: Floats
-    ) -> tuple[Floats, Floats, float]:
-        if self._square is None:
-            self._products(rows, columns, slice(None), out)
-        else:
-            copy_tile(self._square, rows, columns, out)
-        if offsets[rows].any() or offsets[columns].any():
-            out -= offsets[rows, None]
-            out -= offsets[columns]
-        if on_diagonal:
-            np.fill_diagonal(out, 0)
-        height, width = out.shape
-        return out @ np.ones(width), np.ones(height) @ out, float(np.vdot(out, out))
-
-    def rounding(self, size: float) -> float:
-        return float(self._error)
-
-    def _products(
-        self, rows: Rows, columns: Rows, features: slice, out: Floats | None = None
-    ) -> Floats:
-        def read(part: Rows) -> Floats:
-            stored = self._matrix.stored(part, features)
-            block = _padded(*stored.shape)
-            block[:] = stored
-            block -= self._shift[features]
-            return block
-
-        left = read(rows)
-        right = left if rows is columns else read(columns)
-        return np.matmul(left, right.T, out=_padded(len(left), len(right)) if out is None else out)
-
-
-def _padded(height: int, width: int) -> Floats:
-    """Rows that lie a power of two apart compete for the same lines of the cache."""
-    return np.empty((height, width + 8))[:, :width]

@@ -15,7 +15,7 @@ from .._runtime.options import whole_number
 from .._runtime.threads import parallel_map, worker_count
 from .._streaming.sources import Source
 from .._tiles.walk import prepare_all
-from .protocol import Comparison, Measure, require_rows
+from .protocol import Comparison, Job, Measure, require_rows
 
 if TYPE_CHECKING:  # it loads numba
     from .._tiles.nearest import Neighbours
@@ -50,7 +50,7 @@ class _NeighbourMeasure(Measure):
         """Where no neighbours tie."""
         return None
 
-    def for_job(self, source: Source) -> Measure:
+    def for_job(self, source: Source, job: Job) -> Measure:
         require_rows(source, self.k + 1, f"k={self.k}", "Use a smaller k.")
         require_memory(
             8 * source.n_rows * self.k * (2 * len(source) + self.working_tables * worker_count()),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.matrix import Matrix
+from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.bases import Form
 from .._moments.moments import Moments
 from .._moments.pairs import TileScore, each_pair, pair_scores, raw_score, shuffled_pair_scores
@@ -14,6 +14,9 @@ from .._runtime.arrays import Floats, Indices
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
 from .protocol import Comparison, Measure
+
+# Up to this size, laying the forms out in panels takes longer than comparing them plainly.
+_FEW_PAIRS, _FEW_VALUES = 3, 2**12
 
 
 class MomentsMeasure(Measure):
@@ -42,7 +45,14 @@ class MomentsMeasure(Measure):
 
 class MomentsComparison(Comparison):
     def scores(self, pairs: Indices) -> Floats:
-        source, score = self.source, self.measure.tile_score(self.forms)
+        source, forms = self.source, self.forms
+        if (
+            isinstance(source, MatrixSet)
+            and len(pairs) <= _FEW_PAIRS
+            and source.n_rows * sum(source.widths) <= _FEW_VALUES
+        ):
+            return np.array([self.measure.compare(forms[i], forms[j]) for i, j in pairs.tolist()])
+        score = self.measure.tile_score(forms)
         if not isinstance(source, Moments):
             return pair_scores(self.forms, pairs, score)
 
@@ -50,7 +60,8 @@ class MomentsComparison(Comparison):
             i, j = pair
             return raw_score(self.forms, score, i, j, source.cross(i, j))
 
-        return np.array(parallel_map(score_stored, pairs.tolist(), "Comparing"))
+        sizes = np.array(source.widths)[pairs].prod(axis=1)
+        return np.array(parallel_map(score_stored, pairs.tolist(), "Comparing", 8 * sizes.sum()))
 
     def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
         return shuffled_pair_scores(self.forms, pairs, self.measure.tile_score(self.forms), orders)

@@ -11,7 +11,7 @@ from .._runtime.errors import warn
 from .._streaming.sources import Source
 from .._tiles.products import CentredProducts, Centring, centred_square
 from .._tiles.walk import PairValues, prepare_all
-from .protocol import Comparison, Measure
+from .protocol import Comparison, Measure, all_pairs
 
 
 class TilesMeasure(Measure):
@@ -22,6 +22,8 @@ class TilesMeasure(Measure):
     centring: Centring
     why_zero: str | None = None
     finishes_linearly = True
+    # Whether the value of two rows is the same whatever the other rows are.
+    is_pairwise = False
 
     def finish(self, scores: Any, count: int) -> Any:
         """From inner products or cosines to scores."""
@@ -49,11 +51,17 @@ class TilesComparison(Comparison):
 
     def self_scores(self, indices: Indices) -> Floats:
         # The pairs among them are asked for next, and cost little more in the same walk.
-        self._sums.products(indices[np.column_stack(np.triu_indices(len(indices)))])
+        self._sums.products(indices[all_pairs(len(indices))])
         return self._scaled(self._sums.squares[indices], np.column_stack([indices, indices]))
 
     def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
         return self._scaled(self._sums.shuffled_products(pairs, orders), pairs)
+
+    def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:
+        if not self.measure.is_pairwise or (sums := self._sums.left_out(pairs, folds)) is None:
+            return None
+        products = cosines(*sums) if self.measure.why_zero else sums[0]
+        return self.measure.finish(products, len(folds) - np.bincount(folds)[:, None])
 
     def chance(self, pairs: Indices) -> Floats | None:
         if not self.measure.finishes_linearly:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,16 @@ from .._runtime.dialect import listing
 from .._runtime.errors import InputError, Undefined, warn
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
+
+
+class Job(NamedTuple):
+    """What will be asked: this `share` of all pairs of matrices, and so many `shuffles` of them."""
+
+    share: float = 1
+    shuffles: int = 0
+
+
+SCORES_OF_ALL_PAIRS = Job()
 
 
 class Measure(ABC):
@@ -30,7 +40,7 @@ class Measure(ABC):
     def compare(self, a: Any, b: Any) -> float:
         """The score of two forms."""
 
-    def for_job(self, source: Source) -> "Measure":
+    def for_job(self, source: Source, job: Job) -> "Measure":
         """May refuse these matrices, or give an equal measure that is cheaper for them."""
         return self
 
@@ -83,6 +93,10 @@ class Comparison:
         self.measure.run(score, [(k, j) for k in range(len(orders)) for j in rights], "Shuffling")
         return out
 
+    def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:
+        """A row of scores without each fold, where that is quicker than preparing the rest anew."""
+        return None
+
     def chance(self, pairs: Indices) -> Floats | None:
         """The mean of `shuffled_scores` over all orders, where it has a closed form."""
         return None
@@ -91,7 +105,7 @@ class Comparison:
 class Prepared:
     """A comparison that answers for all matrices: NaN, with one warning, where it cannot score."""
 
-    def __init__(self, measure: Measure, source: Source) -> None:
+    def __init__(self, measure: Measure, source: Source, job: Job = SCORES_OF_ALL_PAIRS) -> None:
         constant, reasons = np.array(source.constant()), []
         kept, self._place = np.flatnonzero(~constant), np.full(len(source), -1)
         if constant.any():
@@ -108,7 +122,7 @@ class Prepared:
             return source if len(indices) == len(source) else source.select(indices.tolist())
 
         if len(kept):
-            measure = measure.for_job(varying := only(kept))
+            measure = measure.for_job(varying := only(kept), job)
             forms = measure.each(attempt, varying)
             reasons += [str(form) for form in forms if isinstance(form, Undefined)]
             kept = kept[[not isinstance(form, Undefined) for form in forms]]
@@ -136,6 +150,15 @@ class Prepared:
             out[:, defined] = self._comparison.shuffled_scores(places[defined], orders)
         return out
 
+    def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:
+        places, defined = self._places(pairs)
+        out = np.full((folds.max() + 1, len(pairs)), np.nan)
+        if defined.any():
+            if (scores := self._comparison.left_out_scores(places[defined], folds)) is None:
+                return None
+            out[:, defined] = scores
+        return out
+
     def chance(self, pairs: Indices) -> Floats | None:
         places, defined = self._places(pairs)
         out = np.full(len(pairs), np.nan)
@@ -160,7 +183,8 @@ def require_rows(source: Source, minimum: int, what: str, way_out: str = "") -> 
 
 def all_pairs(count: int, symmetric: bool = True) -> Indices:
     """Row by row; of a symmetric measure, only i <= j."""
-    return np.argwhere(np.triu(np.ones((count, count), bool), 0 if symmetric else -count))
+    indices = np.arange(count)
+    return np.array((indices[:, None] - (0 if symmetric else count) <= indices).nonzero()).T
 
 
 def as_square(pairs: Indices, values: Floats) -> Floats:

@@ -9,7 +9,7 @@ from .._runtime.threads import worker_count
 from .._tiles.products import OVERALL_MEAN
 from .._tiles.walk import PairValues, prepared_side_by_side
 from .on_tiles import TilesMeasure
-from .protocol import Measure, require_rows
+from .protocol import Job, Measure, require_rows
 
 
 class RSA(TilesMeasure):
@@ -55,7 +55,7 @@ class RSA(TilesMeasure):
 
         return (ranked_dissimilarities if self._ranked else dissimilarities)(matrix, self._distance)
 
-    def for_job(self, source: Any) -> Measure:
+    def for_job(self, source: Any, job: Job) -> Measure:
         require_rows(source, 3, "rsa")
         if self._ranked:
             _require_room_for_ranks(source)

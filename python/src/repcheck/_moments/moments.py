@@ -1,8 +1,8 @@
 """Moments of several matrices that can be merged, for rows that are seen once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cache, reduce
 from itertools import accumulate
 from typing import Any
 
@@ -10,17 +10,19 @@ import numpy as np
 
 from .._inputs.checks import check_not_tiny
 from .._inputs.matrix import MatrixSet
-from .._runtime.arrays import Floats, slices
+from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.devices import device_of, library_of
 from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
 from .._runtime.threads import parallel_map, progress
 from .spread import Spread, column_norms, with_rows
-from .summing import gram
+from .summing import Panel, cross_products
 
 # A part may be read twice, so it is small enough to stay in the operating system's file cache.
 _PART_ROWS = 2**17
+_KEPT_FOLD_BYTES = 2**29
+_LEAST_LEFT = 1e-3
 
 
 @saved_part
@@ -160,37 +162,68 @@ def moments_of(mats: MatrixSet) -> Moments:
     return reduce(Moments.merge, each)
 
 
-def _part_moments(mats: MatrixSet) -> Moments:
-    """From the sum of z z', where z is a shifted row, each matrix's squared norm of it, and 1."""
-    schema, count, device = Schema.of(mats), mats.n_rows, device_of(mats[0].values)
-    spans, width, library = schema.spans, sum(schema.widths), library_of(device)
-    shift = np.concatenate([matrix.typical_row() for matrix in mats])
-    placed = partial(library.asarray, device=device)
-    shifts = [placed(shift[span]) for span in spans]
+def left_out_moments(mats: MatrixSet, folds: Indices) -> Iterator[Moments | None]:
+    """Of all rows but each fold's, with no roots. None where subtracting would lose digits."""
+    schema, shift, n_folds = Schema.of(mats), _typical_row(mats), int(folds.max()) + 1
 
-    def write_extended(rows: slice, out: Floats) -> None:
+    def fold_sums(fold: int) -> Floats:
+        return _extended_sums(mats.take(np.flatnonzero(folds == fold)), shift)
+
+    if 8 * n_folds * len(shift) ** 2 <= _KEPT_FOLD_BYTES:
+        fold_sums = cache(fold_sums)
+    total = sum(map(fold_sums, range(n_folds)))
+    for fold in range(n_folds):
+        rest = total - fold_sums(fold)
+        # The fourth powers are the first to be drowned by an outlier.
+        left, whole = (np.diagonal(sums)[len(shift) :] for sums in (rest, total))
+        yield _centred(schema, shift, rest) if (left >= _LEAST_LEFT * whole).all() else None
+
+
+def _typical_row(mats: MatrixSet) -> Floats:
+    return np.concatenate([matrix.typical_row() for matrix in mats])
+
+
+def _extended_sums(mats: MatrixSet, shift: Floats) -> Floats:
+    """The sum of z z', where z is a shifted row, each matrix's squared norm of it, and 1."""
+    spans, width, device = Schema.of(mats).spans, len(shift), device_of(mats[0].values)
+    library = library_of(device)
+    shifts = [library.asarray(shift[span], device=device) for span in spans]
+
+    def write(rows: slice, out: Floats) -> None:
         for index, span in enumerate(spans):
             shifted = mats[index].shifted(rows, shifts[index], out[:, span])
             out[:, width + index] = library.linalg.vecdot(shifted, shifted)
         out[:, -1] = 1
 
-    sums = gram(write_extended, count, width + len(mats) + 1, device)
+    extended = Panel(width + len(mats) + 1, write, None, mats[0].came_from)
+    return cross_products([extended], mats.n_rows, [(0, 0)], device)[0]
+
+
+def _centred(schema: Schema, shift: Floats, sums: Floats) -> Moments:
+    """From `_extended_sums`, with empty roots."""
+    width, count = len(shift), int(sums[-1, -1])
     offset = sums[-1, :width] / count
     products = np.outer(offset, offset)
     products *= -count
     products += sums[:width, :width]
-    moved = _Move(spans, count, products, offset)
+    moved = _Move(schema.spans, count, products, offset)
     norm_cross = sums[:width, width:-1] - moved.cross_gain()
     norm_products = sums[width:-1, width:-1] - moved.square_gain(norm_cross)
+    roots = tuple(np.empty((0, own)) for own in schema.widths)
+    return Moments(schema, count, shift, offset, products, norm_cross, norm_products, roots)
+
+
+def _part_moments(mats: MatrixSet) -> Moments:
+    schema, count, shift = Schema.of(mats), mats.n_rows, _typical_row(mats)
+    moments = _centred(schema, shift, _extended_sums(mats, shift))
 
     def root(index: int) -> Floats:
-        span, matrix = spans[index], mats[index]
-        spread = Spread(count, shift[span], offset[span], products[span, span], matrix.eps, matrix)
-        is_short = count <= matrix.width and device is None
+        matrix = mats[index]
+        spread = replace(moments.spread(index), matrix=matrix, stored_root=None)
+        is_short = count <= matrix.width and device_of(matrix.values) is None
         return np.linalg.qr(spread.centred(slice(None)), "r") if is_short else spread.root()
 
-    roots = _each_root(root, schema, count)
-    return Moments(schema, count, shift, offset, products, norm_cross, norm_products, roots)
+    return replace(moments, roots=_each_root(root, schema, count))
 
 
 def _each_root(root: Callable[[int], Floats], schema: Schema, count: int) -> tuple[Floats, ...]:

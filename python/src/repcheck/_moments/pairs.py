@@ -7,6 +7,7 @@ Forms stand side by side in panels. A tile is the cross-products of two panels, 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.memory import require_memory
 from .._runtime.threads import parallel_map, progress
 from .bases import Form
+from .spread import subtract_outer
 from .summing import SLAB_ROWS, Panel, cross_products, fill
 
 _PANEL_COLUMNS = 256
+_TASK_MULTIPLICATIONS = 1e8
 _LEAST_WAVE_VALUES, _WAVE_VALUES = 2**20, 2**25
 
 
@@ -47,6 +50,9 @@ def each_pair(score: Callable[[int, int, Floats], float]) -> TileScore:
 
 def squared_norms(tile: Tile) -> Floats:
     """The sum of each pair's squared cross-products, with no loop over pairs."""
+    if len(tile.pairs) == 1:
+        cross = tile.values[slice(*tile.rows[0]), slice(*tile.columns[0])]
+        return np.array([np.vecdot(cross, cross).sum()])
     sums = np.square(tile.values)
     places = []
     for axis, spans in ((1, tile.columns), (0, tile.rows)):
@@ -112,6 +118,8 @@ def projected(left: Form, cross: Floats, right: Form) -> Floats:
 
 def pair_scores(forms: Sequence[Form], pairs: Indices, score: TileScore) -> Floats:
     """One score for each pair of forms. Rows are read by blocks and never held whole."""
+    if _stay_sparse(forms):
+        return _sparse_scores(forms, pairs, score, [None])[0]
     if _project_late(forms, pairs):
         score = each_pair(partial(raw_score, forms, score))
         forms = [Form(form.spread) for form in forms]
@@ -124,7 +132,8 @@ def pair_scores(forms: Sequence[Form], pairs: Indices, score: TileScore) -> Floa
     )
     scores = np.empty(len(pairs))
     budget = min(_WAVE_VALUES, max(count * sum(layout.widths) // 2, _LEAST_WAVE_VALUES))
-    if count <= 2 * SLAB_ROWS and count * sum(layout.widths) <= _WAVE_VALUES:
+    is_small = count <= 2 * SLAB_ROWS and count * sum(layout.widths) <= _WAVE_VALUES
+    if is_small and _origin(forms) is None:
         panels = _whole_panels(forms, layout)
         _score_tiles(layout, layout.tiles, lambda k: panels[k[0]].T @ panels[k[1]], score, scores)
         return scores
@@ -145,6 +154,8 @@ def shuffled_pair_scores(
     forms: Sequence[Form], pairs: Indices, score: TileScore, orders: Indices
 ) -> Floats:
     """For each order of rows, the scores with the second form of every pair in that order."""
+    if _stay_sparse(forms):
+        return _sparse_scores(forms, pairs, score, list(orders))
     layout = _Layout(forms, pairs)
     require_memory(
         8 * forms[0].spread.count * (sum(layout.widths) + 2 * max(layout.widths)),
@@ -157,22 +168,51 @@ def shuffled_pair_scores(
     for left, right in layout.tiles:
         partners.setdefault(right, []).append(left)
 
-    def score_panel(task: tuple[int, int]) -> None:
-        shuffle, right = task
-        shuffled = panels[right].take(orders[shuffle], axis=0)
-        for left in partners[right]:
-            tile = layout.tile((left, right), panels[left].T @ shuffled)
-            scores[shuffle, layout.members[left, right]] = score(tile)
+    def score_tiles(tasks: list[tuple[int, int, list[int]]]) -> None:
+        for shuffle, right, lefts in tasks:
+            shuffled = panels[right].take(orders[shuffle], axis=0)
+            for left in lefts:
+                tile = layout.tile((left, right), panels[left].T @ shuffled)
+                scores[shuffle, layout.members[left, right]] = score(tile)
 
-    def score_panels(tasks: list[tuple[int, int]]) -> None:
-        for task in tasks:
-            score_panel(task)
-
-    tasks = [(shuffle, right) for shuffle in range(len(orders)) for right in partners]
-    flops = len(panels[0]) * sum(map(layout.size, layout.tiles)) / len(partners)
-    batches = [tasks[part] for part in slices(len(tasks), max(1, int(1e8 / flops)))]
-    parallel_map(score_panels, batches, "Shuffling")
+    per_tile = len(panels[0]) * sum(map(layout.size, layout.tiles)) / len(layout.tiles)
+    n_tiles = max(1, int(_TASK_MULTIPLICATIONS / per_tile))
+    tasks = [
+        (shuffle, right, lefts[part])
+        for shuffle in range(len(orders))
+        for right, lefts in partners.items()
+        for part in slices(len(lefts), n_tiles)
+    ]
+    per_batch = max(1, n_tiles * len(partners) // len(layout.tiles))
+    parallel_map(score_tiles, [tasks[part] for part in slices(len(tasks), per_batch)], "Shuffling")
     return scores
+
+
+def _stay_sparse(forms: Sequence[Form]) -> bool:
+    return all(form.spread.sparse is not None and form.can_project_late for form in forms)
+
+
+def _sparse_scores(
+    forms: Sequence[Form], pairs: Indices, score: TileScore, orders: list[Indices | None]
+) -> Floats:
+    """Multiply first and centre afterwards, since centred rows are dense."""
+
+    def score_pair(task: tuple[Indices | None, int, int]) -> float:
+        order, i, j = task
+        a, b = forms[i].spread, forms[j].spread
+        sides = a.sparse, b.sparse if order is None else b.sparse[order]
+        panels = [Panel(side.shape[1], None, side) for side in sides]
+        cross = cross_products(panels, a.count, [(0, 1)])[0]
+        subtract_outer(cross, a.count, a.offset, b.offset)
+        return raw_score(forms, score, i, j, cross)
+
+    tasks = [(order, i, j) for order in orders for i, j in pairs.tolist()]
+    return np.reshape(parallel_map(score_pair, tasks, "Comparing"), (len(orders), -1))
+
+
+def _origin(forms: Sequence[Form]) -> Any:
+    matrices = (form.spread.matrix for form in forms if form.spread.matrix is not None)
+    return next(filter(None, (matrix.came_from for matrix in matrices)), None)
 
 
 def _project_late(forms: Sequence[Form], pairs: Indices) -> bool:
@@ -205,7 +245,7 @@ def _panel(forms: Sequence[Form], layout: _Layout, panel: int) -> Panel:
         for index in layout.panels[panel]:
             forms[index].write_rows(rows, out[:, slice(*layout.spans[index])])
 
-    return Panel(layout.widths[panel], write)
+    return Panel(layout.widths[panel], write, None, _origin([forms[layout.panels[panel][0]]]))
 
 
 def _whole_panels(forms: Sequence[Form], layout: _Layout) -> list[Floats]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._runtime.arrays import Floats, Indices
+from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.blas import scipy_linalg
 from .._runtime.devices import device_of, library_of
 from .._runtime.forks import cached_property
@@ -22,6 +22,7 @@ SAFE_EIGENVALUE = 1e-5
 
 # A column whose squares underflow cannot be told from a constant one.
 _SMALLEST_SQUARE = 1e-290
+_STRIP_VALUES = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,8 @@ class Spread:
     """The mean is `shift + offset`, kept apart so that a mean of 1e8 costs no digits.
 
     `gram` holds the centred cross-products; a constant column's are exactly 0. A spread has the
-    rows themselves in `matrix` or, where they were streamed, a `stored_root`.
+    rows themselves in `matrix` or, where they were streamed, a `stored_root`. `sparse` has the
+    rows less `shift`, if they stay sparse.
     """
 
     count: int
@@ -40,6 +42,7 @@ class Spread:
     matrix: Matrix | None = None
     stored_root: Floats | None = None
     name: str = "the matrix"
+    sparse: Any = None
 
     @property
     def width(self) -> int:
@@ -63,6 +66,13 @@ class Spread:
         block = self.matrix.shifted(rows, self.shift, out)
         block -= self.offset
         return block
+
+    def squared_row_norms(self, rows: slice) -> Floats:
+        if self.sparse is None:
+            centred = self.centred(rows)
+            return np.vecdot(centred, centred)
+        part, offset = self.sparse[rows], self.offset
+        return part.multiply(part).sum(axis=1) - 2 * (part @ offset) + offset @ offset
 
     def root(self) -> Floats:
         """R with R'R = gram, whose small singular values are as good as those of the rows."""
@@ -95,12 +105,22 @@ def spread_of(matrix: Matrix) -> Spread:
         "Pool or drop columns first.",
     )
     shift = matrix.typical_row()
-    shifted = Panel(width, lambda rows, out: matrix.shifted(rows, shift, out))
-    ones = Panel(1, lambda rows, out: out.fill(1))
+    sparse = matrix.sparsely_shifted(shift) if matrix.stays_sparse else None
+    shifted = Panel(
+        width, lambda rows, out: matrix.shifted(rows, shift, out), sparse, matrix.came_from
+    )
+    column = None if sparse is None else type(sparse)(np.ones((count, 1)))
+    ones = Panel(1, lambda rows, out: out.fill(1), column)
     products, sums = cross_products([shifted, ones], count, [(0, 0), (1, 0)])
     offset = sums[0] / count
-    products -= count * np.outer(offset, offset)
-    return Spread(count, shift, offset, products, matrix.eps, matrix, name=matrix.name)
+    subtract_outer(products, count, offset, offset)
+    return Spread(count, shift, offset, products, matrix.eps, matrix, None, matrix.name, sparse)
+
+
+def subtract_outer(products: Floats, count: int, left: Floats, right: Floats) -> None:
+    """Centre cross-products in place, by strips that stay in cache."""
+    for rows in slices(len(left), max(1, _STRIP_VALUES // len(right))):
+        products[rows] -= count * (left[rows, None] * right)
 
 
 def column_blocks(matrix: Matrix) -> list[slice]:
@@ -130,9 +150,10 @@ def narrowed(matrix: Matrix, read_columns: Callable[[Matrix, slice], Floats]) ->
         )
 
     shape = matrix.width, count
-    products = gram(lambda part, _: read_columns(matrix, part).T, *shape)
+    columns = Panel(count, lambda part, _: read_columns(matrix, part).T, None, matrix.came_from)
+    products = cross_products([columns], matrix.width, [(0, 0)])[0]
     root = square_root(products, gram_after)
-    return Matrix(np.ascontiguousarray(root.T), matrix.name, matrix.eps)
+    return Matrix(np.ascontiguousarray(root.T), matrix.name, matrix.eps, came_from=matrix.came_from)
 
 
 def each_matrix(prepare: Callable[[Matrix], Result], matrices: Sequence[Matrix]) -> list[Result]:

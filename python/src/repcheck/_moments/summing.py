@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Floats, slices
-from .._runtime.devices import empty_on, library_of
+from .._runtime.devices import empty_on, free_bytes, library_of
+from .._runtime.errors import TooLargeError
 from .._runtime.memory import Scratch
 from .._runtime.threads import parallel_map, parallel_sum, progress
 
@@ -22,18 +23,39 @@ _PIECE = 768
 
 
 class Panel(NamedTuple):
-    """Columns that are read together. `write(rows, out)` fills `out`, or returns the rows."""
+    """Columns that are read together. `write(rows, out)` fills `out`, or returns the rows.
+
+    `sparse` may hold the same rows. Rows on the host that `came_from` a GPU are multiplied there.
+    """
 
     width: int
-    write: Write
+    write: Any
+    sparse: Any = None
+    came_from: Any = None
 
 
 def cross_products(
     panels: Sequence[Panel], count: int, pairs: Pairs, device: Any = None, slab_rows: int = 0
 ) -> list[Floats]:
-    """A'B over `count` rows, for each pair of panels. `slab_rows` limits the rows held at once."""
+    """A'B over `count` rows, for each pair of panels. `slab_rows` limits the rows held at once.
+
+    With a `device`, the panels write there.
+    """
+    if all(panel.sparse is not None for panel in panels):
+        from .sparse import dense_product
+
+        return [dense_product(panels[i].sparse.T, panels[j].sparse) for i, j in pairs]
     sizes = [panels[i].width * panels[j].width for i, j in pairs]
     width = sum(panel.width for panel in panels)
+    needed = 8 * 2 * (sum(sizes) + min(count * width, _DEVICE_BLOCK_VALUES))
+    if device is not None and needed > (free := free_bytes(device)):
+        raise TooLargeError(
+            f"Summing cross-products needs {needed / 2**30:,.1f} GiB on {device}, and "
+            f"{free / 2**30:,.1f} GiB is free. Move the tensors to the CPU, or use fewer columns."
+        )
+    origin = next(filter(None, (panel.came_from for panel in panels)), None)
+    if origin is not None and needed <= free_bytes(origin):
+        panels, device = [_uploading(panel) for panel in panels], origin
     if device is None and (slab_rows or sum(sizes) > _PIECE**2):
         return _by_slabs(panels, count, pairs, slab_rows or max(SLAB_ROWS, _SLAB_VALUES // width))
     library, stops, scratch = library_of(device), list(accumulate(sizes)), Scratch()
@@ -67,6 +89,14 @@ def cross_products(
 def gram(write: Write, count: int, width: int, device: Any = None, slab_rows: int = 0) -> Floats:
     """The cross-products of one panel with itself."""
     return cross_products([Panel(width, write)], count, [(0, 0)], device, slab_rows)[0]
+
+
+def _uploading(panel: Panel) -> Panel:
+    def write(rows: slice, out: Any) -> None:
+        fill([panel], rows, [block := np.empty(out.shape)])
+        out.copy_(library_of(out.device).from_numpy(block))
+
+    return Panel(panel.width, write)
 
 
 def row_blocks(count: int, width: int) -> list[slice]:

@@ -16,6 +16,13 @@ def device_of(values: Any) -> Any:
     return values.device if is_tensor and values.device.type in DEVICE_TYPES else None
 
 
+def free_bytes(device: Any) -> int:
+    """PyTorch's allocator can reuse what it has reserved."""
+    cuda = library_of(device).cuda
+    spare = cuda.memory_reserved(device) - cuda.memory_allocated(device)
+    return cuda.mem_get_info(device)[0] + spare
+
+
 def empty_on(device: Any, *shape: int) -> Any:
     if device is None:
         return np.empty(shape)

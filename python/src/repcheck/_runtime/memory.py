@@ -64,6 +64,11 @@ def require_memory(needed_bytes: float, job: str, way_out: str) -> None:
         )
 
 
+def spare_bytes(wanted: int) -> int:
+    """How much of that to take for what only saves time."""
+    return wanted if wanted <= _ALWAYS_FITS else min(wanted, available_bytes() // 4)
+
+
 class Scratch(threading.local):
     """One reusable buffer for each thread: fresh memory would cost a page fault per 512 values."""
 

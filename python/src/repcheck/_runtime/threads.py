@@ -1,6 +1,6 @@
 """One pool of threads for each call, with one BLAS thread for each worker, and progress.
 
-The pool never outlives the call, so forking afterwards (R's mclapply) is safe. Split work by the
+The pool ends with the call, so forking afterwards (R's mclapply) is safe. Split work by the
 size of the data, never by the number of workers: results are then the same on any core count.
 """
 
@@ -8,7 +8,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from functools import partial, reduce, wraps
 from operator import iadd
@@ -26,6 +26,7 @@ Arguments = ParamSpec("Arguments")
 
 # In values visited: what starting the threads costs, and what handing over one task does.
 _POOL_COST, _TASK_COST = 2**18, 2**14
+_PATIENCE_SECONDS = 0.5
 
 
 class _Computation:
@@ -141,9 +142,12 @@ def parallel_map(
     futures = [current.pool.submit(copy_context().run, run, item) for item in items]
     try:
         return [future.result() for future in progress(futures, len(futures), description)]
-    except BaseException:
-        for future in futures:
-            future.cancel()
+    except BaseException as error:
+        running = [future for future in futures if not future.cancel()]
+        if isinstance(error, KeyboardInterrupt) and wait(running, _PATIENCE_SECONDS).not_done:
+            # LAPACK cannot be stopped, so a long task ends by itself after the call has.
+            current.pool.shutdown(wait=False)
+            current.pool = None
         raise
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from .._inputs.matrix import MatrixSet
-from .._runtime.arrays import Floats
+from .._measures.protocol import Prepared
+from .._runtime.arrays import Floats, Indices
 from .._runtime.errors import InputError, gathered_warnings, warn
 from .._runtime.threads import progress
 
@@ -13,29 +14,35 @@ _FOLDS = 20
 MIN_ROWS = 2 * _FOLDS
 
 
-def jackknife_interval(
-    score: Callable[[MatrixSet], Floats],
+def left_out_scores(
+    prepare: Callable[[MatrixSet], Prepared],
+    prepared: Prepared,
     mats: MatrixSet,
-    values: Floats,
-    level: float,
+    pairs: Indices,
     rng: np.random.Generator,
-) -> tuple[Floats, Floats]:
-    """Leave out each twentieth of the rows in turn. `values` is `score(mats)`."""
-    from scipy.special import stdtrit
-
+) -> Floats:
+    """Leave out each twentieth of the rows in turn. `prepared` is `prepare(mats)`."""
     if mats.n_rows < MIN_ROWS:
         raise InputError(
             f"An interval needs at least {MIN_ROWS} rows to hold its level, and there are "
             f"{mats.n_rows}. Use more rows, or permutations for a test."
         )
     folds = rng.permutation(mats.n_rows) % _FOLDS
+    if (scores := prepared.left_out_scores(pairs, folds)) is not None:
+        return scores
     with gathered_warnings(discard=True):
-        partial = np.array(
+        return np.array(
             [
-                score(mats.take(np.flatnonzero(folds != fold)))
+                prepare(mats.take(np.flatnonzero(folds != fold))).scores(pairs)
                 for fold in progress(range(_FOLDS), _FOLDS, "Leaving rows out")
             ]
         )
+
+
+def jackknife_interval(values: Floats, partial: Floats, level: float) -> tuple[Floats, Floats]:
+    """From the scores of all rows, and their `left_out_scores`."""
+    from scipy.special import stdtrit
+
     error = np.sqrt((_FOLDS - 1) * partial.var(axis=0))
     if lost := np.count_nonzero(np.isnan(error) & ~np.isnan(values)):
         warn(

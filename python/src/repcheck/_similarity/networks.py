@@ -17,7 +17,7 @@ from .._runtime.devices import device_of
 from .._runtime.dialect import literal
 from .._runtime.errors import InputError
 from .._streaming.accumulator import Accumulator
-from .._streaming.sources import Source
+from .._streaming.sources import Source, with_origins
 from .result import Similarity
 from .similarity import Request
 
@@ -117,7 +117,8 @@ def _gather(
                 return _streamed(chain([[store.matrices() for store in stores]], outputs)), split
         held = [store.matrices() for store in stores]
     a, b = map(read_matrices, held, _OWNERS)
-    return MatrixSet(a.matrices + b.matrices, a.labels + b.labels), split
+    both = MatrixSet(a.matrices + b.matrices, a.labels + b.labels)
+    return with_origins(both, map(device_of, matrices)), split
 
 
 def _streamed(outputs: Iterator[_Outputs]) -> Moments:

@@ -1,6 +1,7 @@
 """Random orders of the rows, the scores under them, and what those say about the real ones."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from .._inputs.checks import check_same_rows
 from .._inputs.containers import Table
 from .._inputs.matrix import Matrix, MatrixSet
 from .._measures.protocol import Prepared
-from .._runtime.arrays import Floats, Indices, slices
+from .._runtime.arrays import Floats, Indices, Mask, slices
 from .._runtime.dialect import position
 from .._runtime.errors import InputError
 from .._runtime.memory import require_memory
@@ -17,6 +18,9 @@ from .._runtime.threads import progress
 
 _ORDER_VALUES = 2**23
 LEVEL = 0.05
+CHANCE_SHUFFLES = 10
+# Twice the standard error at which a chance level is known, and the least size to believe that.
+_CHANCE_ERROR, _STEADY_CELLS = 0.005, 10_000
 
 
 def read_groups(groups: Any, mats: MatrixSet) -> Indices:
@@ -77,6 +81,36 @@ def null_scores(
         orders = draw_orders(rng, batch.stop - batch.start, n_rows, groups)
         nulls[batch] = prepared.shuffled_scores(pairs, orders)
     return nulls
+
+
+def shuffled_chance(
+    shuffle: Callable[[Indices, int, np.random.Generator], Floats],
+    pairs: Indices,
+    sizes: Indices,
+    rng: np.random.Generator,
+) -> Floats:
+    """The mean null score, from ten shuffles or from fewer if they agree.
+
+    `sizes` are the cells of each pair's smaller matrix, or 0 for scores with no fixed scale. The
+    null of a large one hardly varies, whereas two shuffles of a small one could agree by luck.
+    """
+    nulls, may_stop = np.full((CHANCE_SHUFFLES, len(pairs)), np.nan), sizes >= _STEADY_CELLS
+    if not may_stop.any():
+        return mean_null(shuffle(pairs, CHANCE_SHUFFLES, rng))
+
+    def spread_after(start: int, stop: int, which: Mask) -> Floats:
+        nulls[start:stop, which] = shuffle(pairs[which], stop - start, rng)
+        return nulls[:stop].std(axis=0, ddof=1)
+
+    nulls[:1], own = shuffle(pairs, 1, rng), pairs[:, 0] == pairs[:, 1]
+    # The null of two matrices varies about as much as those of each with itself, at most.
+    own_spreads = np.full(pairs.max() + 1, np.inf)
+    own_spreads[pairs[own, 0]] = spread_after(1, 2, own)[own]
+    is_open = ~(may_stop & (2 * own_spreads[pairs].max(axis=1) <= _CHANCE_ERROR))
+    for start, stop in (1, 2), (2, 4), (4, CHANCE_SHUFFLES):
+        error = spread_after(start, stop, is_open & np.isnan(nulls[start])) / math.sqrt(stop)
+        is_open &= ~(may_stop & (2 * error <= _CHANCE_ERROR))
+    return mean_null(nulls)
 
 
 def mean_null(nulls: Floats) -> Floats:

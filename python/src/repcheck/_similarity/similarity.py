@@ -9,7 +9,7 @@ import numpy as np
 
 from .._inputs.matrix import MatrixSet
 from .._measures.own_function import OwnFunction
-from .._measures.protocol import Prepared, all_pairs, as_square
+from .._measures.protocol import Job, Prepared, all_pairs, as_square
 from .._measures.table import MEASURES, Row
 from .._runtime.arrays import Floats, Indices
 from .._runtime.dialect import listing, literal
@@ -17,11 +17,17 @@ from .._runtime.errors import InputError, gathered_warnings
 from .._runtime.options import choice, generator, positive_number, whole_number
 from .._runtime.threads import computation
 from .._streaming.sources import Source, needs_all_rows, read_source
-from .intervals import jackknife_interval
-from .nulls import mean_null, null_scores, read_groups, rounding, significance
+from .intervals import jackknife_interval, left_out_scores
+from .nulls import (
+    CHANCE_SHUFFLES,
+    mean_null,
+    null_scores,
+    read_groups,
+    rounding,
+    shuffled_chance,
+    significance,
+)
 from .result import Similarity
-
-_CHANCE_SHUFFLES = 10
 
 
 def similarity(
@@ -126,7 +132,13 @@ class Request:
         elif self.groups is not None:
             groups = read_groups(self.groups, source)
         pairs = all_pairs(count, row.symmetric) if split is None else _rectangle(split, count)
-        prepared = Prepared(self.measure, source)
+        share = 1 if split is None else len(pairs) / (count * (count - 1) / 2)
+        shuffles = self.permutations or (groups is not None) * CHANCE_SHUFFLES
+        prepare = partial(Prepared, self.measure, job=Job(share, shuffles))
+        prepared = prepare(source)
+        if self.interval is not None:  # first, since its pass over the rows may give the scores too
+            assert isinstance(source, MatrixSet)
+            left_out = left_out_scores(prepare, prepared, source, pairs, self.fold_rng)
         values = prepared.scores(pairs)
         if isinstance(self.measure, OwnFunction) and isinstance(source, MatrixSet):
             row = replace(row, lower_is_alike=self.measure.is_distance(source))
@@ -134,10 +146,10 @@ class Request:
             if split is None and np.allclose(square, square.T, 1e-9, 0, equal_nan=True):
                 row, pairs = replace(row, symmetric=True), all_pairs(count)
                 values = square[tuple(pairs.T)]
-        fields = self._with_nulls(row, prepared, source.n_rows, pairs, values, groups)
+        fields = self._with_nulls(row, prepared, source, pairs, values, groups)
         if self.interval is not None:
-            assert isinstance(source, MatrixSet)
-            fields["lower"], fields["upper"] = self._bounds(source, pairs, values)
+            bounds = jackknife_interval(values, left_out, self.interval)
+            fields["lower"], fields["upper"] = np.clip(bounds, -1, 1) if row.bounded else bounds
         arrays = {
             name: as_square(pairs, field) if split is None else field.reshape(split, -1)
             for name, field in fields.items()
@@ -162,20 +174,21 @@ class Request:
         self,
         row: Row,
         prepared: Prepared,
-        n_rows: int,
+        source: Source,
         pairs: Indices,
         values: Floats,
         groups: Indices | None,
     ) -> dict[str, Floats]:
         chance = prepared.chance(pairs) if groups is None else None
         between = pairs[:, 0] != pairs[:, 1]
-        shuffle = partial(null_scores, prepared, n_rows, groups)
+        shuffle = partial(null_scores, prepared, source.n_rows, groups)
         nulls = shuffle(pairs[between], self.permutations, self.test_rng)
         if chance is None:
             chance = np.empty(len(pairs))
             chance[between] = mean_null(nulls)
-            rest = ~between | (self.permutations < _CHANCE_SHUFFLES)
-            chance[rest] = mean_null(shuffle(pairs[rest], _CHANCE_SHUFFLES, self.chance_rng))
+            rest = ~between | (self.permutations < CHANCE_SHUFFLES)
+            sizes = source.n_rows * np.array(source.widths)[pairs[rest]].min(axis=1) * row.bounded
+            chance[rest] = shuffled_chance(shuffle, pairs[rest], sizes, self.chance_rng)
         fields = {"values": values, "chance": np.where(np.isnan(values), np.nan, chance)}
         if self.permutations:
             sign, bounded = (-1, False) if row.lower_is_alike else (1, row.bounded)
@@ -186,14 +199,6 @@ class Request:
             has_headroom = fields["chance"] < 1 - rounding(values, bounded)
             fields["calibrated"][~between & has_headroom & bounded] = 1
         return fields
-
-    def _bounds(self, mats: MatrixSet, pairs: Indices, values: Floats) -> tuple[Floats, Floats]:
-        def score(rows: MatrixSet) -> Floats:
-            return Prepared(self.measure, rows).scores(pairs)
-
-        assert self.interval is not None
-        lower, upper = jackknife_interval(score, mats, values, self.interval, self.fold_rng)
-        return (np.maximum(lower, -1), np.minimum(upper, 1)) if self.row.bounded else (lower, upper)
 
 
 def _read_measure(measure: Any, options: dict[str, Any]) -> Row:

@@ -1,10 +1,13 @@
 """Turn what a measure is given into rows or moments."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from .._inputs.checks import check_shape, named_items, read_named
 from .._inputs.matrix import MatrixSet
 from .._moments.moments import Moments
+from .._runtime.devices import device_of
 from .._runtime.errors import InputTypeError
 from .accumulator import Accumulator
 from .dask_arrays import cluster_moments, holds_dask, lazy_matrices
@@ -37,12 +40,18 @@ def read_source(mats: Any, other: Any, refusal: Exception | None) -> tuple[Sourc
         more = named_items(other, "other")
         items, labels, names = items + more[0], labels + more[1], names + more[2]
     if not holds_dask(items):
-        return read_named(items, labels, names), split
+        return with_origins(read_named(items, labels, names), map(device_of, items)), split
     if refusal is not None:
         raise refusal
     lazy = MatrixSet(tuple(lazy_matrices(items, names)), tuple(labels))
     check_shape(lazy[0], min_rows=2)
     return cluster_moments(lazy).checked(), split
+
+
+def with_origins(mats: MatrixSet, devices: Iterable[Any]) -> MatrixSet:
+    """Note the GPU, or None, that each matrix came from."""
+    noted = (replace(m, came_from=d) if d else m for m, d in zip(mats, devices, strict=True))
+    return MatrixSet(tuple(noted), mats.labels)
 
 
 def needs_all_rows(what: str) -> InputTypeError:

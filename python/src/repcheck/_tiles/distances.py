@@ -2,20 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._runtime.arrays import EPS64, Floats, Indices
+from .._runtime.arrays import EPS32, EPS64, Floats, Indices
 from .._runtime.dialect import listing, position
 from .._runtime.errors import Undefined
-from .._runtime.memory import require_memory
-from .loops import distances_between, finish_distances
-from .walk import Rows, copy_tile, is_wide, sum_over_columns
+from .._runtime.memory import require_memory, spare_bytes
+from .._runtime.threads import parallel_map
+from .loops import distances_between, finish_distances, settle_nearest
+from .walk import TILE_ROWS, Rows, copy_tile, is_wide, lower_tiles, sum_over_columns
 
 # Bounds the error of computing a distance, as a share of it.
 RELATIVE_ERROR = 2.0**-41
 
+# An exact distance costs about as much as this many from a matrix product.
+_ROWS_PER_CANDIDATE = 16
+_LEAST_SCREENED_WIDTH = 64
+_KEPT_BYTES = 2**28
+
+Screen = Callable[[slice, Floats], Floats]
 _Read = Callable[[slice, slice], Floats]
 
 
@@ -39,6 +47,10 @@ class Distances(ABC):
     @abstractmethod
     def mean_squared(self) -> float:
         """Over all pairs of different rows."""
+
+    def screen(self, k: int) -> Screen:
+        """Like `squared` against all rows, but those clearly beyond the k nearest may be inf."""
+        return lambda rows, out: self.squared(rows, slice(0, self.count), out)
 
     def tolerance(self, distance: float) -> float:
         return RELATIVE_ERROR * distance + self.resolution
@@ -140,6 +152,26 @@ class _Points(Distances):
     def squared(self, rows: Rows, columns: Rows, out: Floats) -> Floats:
         return self.against(rows, self, columns, out)
 
+    def screen(self, k: int) -> Screen:
+        """Single precision rules most rows out. The rest get their exact distances."""
+        width, most, plain = (
+            self._rows.shape[1],
+            self.count // _ROWS_PER_CANDIDATE,
+            super().screen(k),
+        )
+        if width < _LEAST_SCREENED_WIDTH or most < 4 * k:
+            return plain
+        rough = _rough_products(self._shifted.astype(np.float32))
+        # Twice the worst case of rounding the values and adding their products, in any order.
+        error: float = (width + 4) * EPS32
+        settings = self._norms, self._rows, k, error, self.resolution, most
+
+        def screened(rows: slice, out: Floats) -> Floats:
+            is_done = settle_nearest(rough(rows), rows.start, *settings, out)
+            return out if is_done else plain(rows, out)
+
+        return screened
+
     def against(self, rows: Rows, other: "_Points", columns: Rows, out: Floats) -> Floats:
         np.matmul(self._shifted[rows], other._shifted[columns].T, out=out)
         left, right = self._rows[rows], other._rows[columns]
@@ -153,6 +185,21 @@ class _Points(Distances):
     def mean_squared(self) -> float:
         centred = self._shifted - self._shifted.mean(axis=0)
         return 2 * float(np.vecdot(centred, centred).sum()) / (self.count - 1)
+
+
+def _rough_products(points: Any) -> Callable[[slice], Any]:
+    """Of some rows with all. Where they fit, all are kept, since symmetry then saves half."""
+    count = len(points)
+    if spare_bytes(min(4 * count**2, _KEPT_BYTES)) < 4 * count**2:
+        return lambda rows: points[rows] @ points.T
+    square = np.empty((count, count), points.dtype)
+
+    def store(tile: tuple[slice, slice]) -> None:
+        square[tile] = products = points[tile[0]] @ points[tile[1]].T
+        square[tile[::-1]] = products.T
+
+    parallel_map(store, lower_tiles(count, 2 * TILE_ROWS), "Finding neighbours")
+    return square.__getitem__
 
 
 class _Stored(Distances):

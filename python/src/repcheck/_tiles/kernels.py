@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from .._inputs.matrix import Matrix, MatrixSet
-from .._runtime.arrays import Floats, Indices
+from .._runtime.arrays import Floats
 from .._runtime.dialect import position
 from .._runtime.errors import Undefined
-from .._runtime.memory import Scratch, available_bytes
+from .._runtime.memory import Scratch, spare_bytes
 from . import loops
 from .distances import RELATIVE_ERROR, Distances, distances_of, euclidean_distances
 from .loops import AS_IS, GAUSSIAN, ROOT, transform
@@ -25,6 +25,8 @@ _SPARE = Scratch()
 
 class _Transformed(PairValues):
     """`source` gives a tile, and may use the buffer; `shape` and `scales` are `transform`'s."""
+
+    is_compiled = True
 
     def __init__(
         self,
@@ -50,15 +52,6 @@ class _Transformed(PairValues):
         out = np.zeros((len(left) + loops.BLOCK, len(right) + loops.BLOCK))
         loops.add_tile_products(left, right, symmetric, out)
         return out[: len(left), : len(right)]
-
-    def empty_stack(self, n_mats: int, count: int) -> Floats:
-        return np.empty((count, n_mats, count)).swapaxes(0, 1)
-
-    def shuffled_products(self, left: Floats, right: Floats, orders: Indices) -> Floats:
-        out = np.zeros((len(orders), len(left) + loops.BLOCK, len(right) + loops.BLOCK))
-        orders = np.array(orders, np.uintp, order="C")
-        loops.add_shuffled_products(left.swapaxes(0, 1), right.swapaxes(0, 1), orders, out)
-        return 2 * out[:, : len(left), : len(right)]
 
 
 class _KeptTiles:
@@ -87,8 +80,8 @@ class _KeptTiles:
 
 
 def gaussian_kernels(mats: MatrixSet, kernel_type: str) -> Callable[[Matrix], PairValues]:
-    room = min(_KEPT_BYTES, available_bytes() // 4) if mats.n_rows > TILE_ROWS else _KEPT_BYTES
-    n_kept = room // (4 * mats.n_rows * (mats.n_rows + TILE_ROWS)) if kernel_type == "rbf" else 0
+    size = 4 * mats.n_rows * (mats.n_rows + TILE_ROWS)
+    n_kept = spare_bytes(min(_KEPT_BYTES, size * len(mats))) // size if kernel_type == "rbf" else 0
     kept = mats.matrices[:n_kept]
 
     def kernel(matrix: Matrix) -> PairValues:

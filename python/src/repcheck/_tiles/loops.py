@@ -1,6 +1,7 @@
 """The compiled passes over tiles. Every innermost loop but the rare repair vectorises."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,52 @@ def finish_distances(
                 row[j] = _squared_distance(left, i, right, j)
                 cancelled -= 1
             j += 1
+
+
+@kernel(reorder=True)
+def settle_nearest(
+    products: Any,
+    first: int,
+    norms: Floats,
+    points: Floats,
+    k: int,
+    error: float,
+    resolution: float,
+    most: int,
+    out: Floats,
+) -> bool:
+    """Exact squared distances where rough `products` leave a row among the k nearest, else inf.
+
+    A rough value is within `error` times the two norms. Gives up on more than `most` in a row.
+    """
+    count, n_lanes = len(norms), max(64, 4 * k)
+    least = np.empty(n_lanes)
+    for i in range(len(out)):
+        row, rough, own = out[i], products[i], first + i
+        for j in range(count):
+            row[j] = (1 + error) * (norms[own] + norms[j]) - 2 * rough[j]
+        row[own], least[:] = np.inf, np.inf
+        for start in range(0, count, n_lanes):
+            keep_least(least, row[start : start + n_lanes])
+        # At least k rows are this near. The rest allows for ties, and for underflow.
+        bound = (np.sqrt(np.partition(least, k - 1)[k - 1] + 1e-30) * (1 + 1e-9) + resolution) ** 2
+        bound, n_near = bound + 2 * error * norms[own], 0
+        for j in range(count):
+            is_near = row[j] - 2 * error * norms[j] <= bound
+            n_near += is_near
+            row[j] = 0 if is_near else np.inf
+        if n_near > most:
+            return False
+        for j in range(count):
+            if row[j] == 0:
+                row[j] = _squared_distance(points, own, points, j)
+    return True
+
+
+@kernel(inline=True)
+def keep_least(least: Floats, values: Floats) -> None:
+    for j in range(len(values)):
+        least[j] = values[j] if values[j] < least[j] else least[j]
 
 
 @kernel(reorder=True)
@@ -168,7 +215,7 @@ def add_tile_products(left: Floats, right: Floats, symmetric: bool, out: Floats)
 
 @kernel()
 def add_shuffled_products(left: Floats, right: Floats, orders: Indices, out: Floats) -> None:
-    """Over the lower triangle and half the diagonal. The stacks are (row, matrix, column).
+    """Over the lower triangle, without the diagonal. The stacks are (row, matrix, column).
 
     Each right row is read at random, so it stays in cache while the orders go by.
     """
@@ -181,7 +228,6 @@ def add_shuffled_products(left: Floats, right: Floats, orders: Indices, out: Flo
         for shuffle in range(len(orders)):
             row = places[shuffle, source]
             for matrix in range(n_right):
-                for column in range(row + 1):
+                for column in range(row):
                     gathered[matrix, column] = right[source, matrix, orders[shuffle, column]]
-                gathered[matrix, row] /= 2
-            _add_products(left[row], gathered, 0, row + 1, False, out[shuffle])
+            _add_products(left[row], gathered, 0, row, False, out[shuffle])

@@ -7,8 +7,9 @@ from .._runtime.compiling import kernel
 from .._runtime.forks import cached_property
 from .._runtime.memory import Scratch
 from .._runtime.threads import parallel_map
-from .distances import RELATIVE_ERROR, Distances
-from .walk import Rows, length, row_strips
+from .distances import RELATIVE_ERROR, Distances, Screen
+from .loops import keep_least
+from .walk import length, row_strips
 
 _MIN_LANES = 64
 
@@ -49,11 +50,15 @@ class Neighbours:
     def _search(self, rows: Indices, order: Indices | None) -> tuple[Indices, Mask]:
         distances, count = self.distances, self.distances.count
         table, tied = np.empty((len(rows), self._k), np.intp), np.empty(len(rows), bool)
-        columns: Rows = slice(0, count) if order is None else order
+        measure: Screen = (
+            distances.screen(self._k)
+            if order is None
+            else lambda part, out: distances.squared(order[rows[part]], order, out)
+        )
 
         def search_strip(part: slice) -> None:
-            sources = part if order is None else order[rows[part]]
-            strip = distances.squared(sources, columns, self._scratch.shaped(length(part), count))
+            strip = self._scratch.shaped(length(part), count)
+            measure(part, strip)
             _select(
                 strip, rows[part], RELATIVE_ERROR, distances.resolution, table[part], tied[part]
             )
@@ -74,12 +79,6 @@ def _renumber(table: Indices, orders: Indices) -> Indices:
             for slot in range(k):
                 out[shuffle, row, slot] = place[table[order[row], slot]]
     return out
-
-
-@kernel(inline=True)
-def _keep_least(least: Floats, values: Floats) -> None:
-    for j in range(len(values)):
-        least[j] = values[j] if values[j] < least[j] else least[j]
 
 
 @kernel(inline=True)
@@ -126,7 +125,7 @@ def _select(
         row[own[i]] = np.inf
         least[:] = np.inf
         for start in range(0, count, n_lanes):
-            _keep_least(least, row[start : start + n_lanes])
+            keep_least(least, row[start : start + n_lanes])
         bound = _tie_range(least, heap, relative, resolution)[1]
         n_open = n_near = 0
         for lane in range(n_lanes):

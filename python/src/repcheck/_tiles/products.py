@@ -1,22 +1,17 @@
-"""Inner products of centred n x n matrices, with the rows as they are or shuffled."""
+"""Inner products of centred n x n matrices, with rows as they are, shuffled or left out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from .._runtime.arrays import Floats, Indices, Mask, slices
-from .._runtime.memory import Scratch
-from .._runtime.threads import parallel_map, progress
-from .walk import PairValues, View, length, lower_tiles, walk
+from .._runtime.arrays import Floats, Indices, Mask
+from .folds import fold_sums
+from .shuffles import Shuffles
+from .walk import PairValues, Sums, View, walk
 
 # Centring after the walk cancels digits. Where less than this share is left, walk again centred.
 _LEAST_SHARE = 1e-5
-_KEPT_BYTES = 2**28
-_ORDERS_PER_WALK = 8
-_ORDERS_PER_TASK = 16
-_TASK_VALUES = 2**23
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,7 @@ class CentredProducts:
             self._diagonals[index] = matrix.diagonal
         self._products = np.full((n_mats, n_mats), np.nan)
         self._noise = np.full(n_mats, np.nan)
-        self._kept: tuple[object, Floats, Floats] | None = None
+        self._shuffles = Shuffles()
 
     @property
     def squares(self) -> Floats:
@@ -92,9 +87,10 @@ class CentredProducts:
     def products(self, pairs: Indices) -> Floats:
         missing = pairs[np.isnan(self._products[pairs[:, 0], pairs[:, 1]])]
         if len(missing):
-            left, right = _sides(missing)
-            if not self._walk(left, right):
-                self._walk(left, right)
+            sides = _Sides(missing)
+            for _ in range(2):
+                if self._learn(sides, walk(self._views(sides.used), sides.first, sides.second)):
+                    break
         return self._products[pairs[:, 0], pairs[:, 1]]
 
     def centre(self, indices: Indices) -> None:
@@ -105,90 +101,67 @@ class CentredProducts:
     def shuffled_products(self, pairs: Indices, orders: Indices) -> Floats:
         """A row for each order, with the second matrix of every pair in that order."""
         self.centre(pairs.ravel())
-        left, right = np.unique(pairs[:, 0]), np.unique(pairs[:, 1])
-        if 8 * len({*left, *right}) * self._count**2 > _KEPT_BYTES:
-            products = self._shuffle_by_walks(left, right, orders)
-        else:
-            left, right = _sides(pairs)
-            products = self._shuffle_kept(left, right, orders)
-        return products[:, left.searchsorted(pairs[:, 0]), right.searchsorted(pairs[:, 1])]
+        sides, everything = _Sides(pairs), range(len(self._values))
+        diagonals = self._centred_diagonals(slice(None)) if self._centring.with_diagonal else None
+        products = self._shuffles.products(
+            self._views(everything), diagonals, sides.left, sides.right, orders
+        )
+        return products[:, *sides.places]
 
-    def _shuffle_kept(self, left: Indices, right: Indices, orders: Indices) -> Floats:
-        key = left.tolist(), right.tolist()
-        if self._kept is None or self._kept[0] != key:
-            self._kept = None  # free the old ones first
-            first = self._keep(left)
-            self._kept = key, first, first if left is right else self._keep(right)
-        shuffle = partial(self._values[left[0]].shuffled_products, *self._kept[1:])
-        size = self._kept[2].size
-        parts = slices(len(orders), max(_ORDERS_PER_TASK, _TASK_VALUES // size))
-        batches = [orders[part] for part in parts]
-        return np.concatenate(parallel_map(shuffle, batches, "Shuffling", len(orders) * size))
+    def left_out(self, pairs: Indices, folds: Indices) -> Floats | None:
+        """Without each fold: the pairs' products, left squares and right squares, (3, fold, pair).
 
-    def _view(self, index: int, order: Indices | None = None) -> View:
-        return View(self._values[index], self._offsets[index], order)
+        The same walk teaches the products of all rows. None if some fold leaves too few digits.
+        """
+        sides = _Sides(pairs)
+        for _ in range(2):
+            diagonals = self._centred_diagonals(sides.used)
+            *parts, whole = fold_sums(self._views(sides.used), sides.first, sides.second, folds)
+            if self._learn(sides, whole):
+                break
+        out, (down, across) = np.empty((3, len(parts), len(pairs))), sides.places
+        for fold, sums in enumerate(parts):
+            _, products, squares = self._centred(sides, sums, diagonals[:, folds != fold])
+            if (squares <= np.maximum(_LEAST_SHARE * sums.squares, self._noise[sides.used])).any():
+                return None
+            own = squares[sides.first][down], squares[sides.second][across]
+            out[:, fold] = products[down, across], *own
+        return out
+
+    def _views(self, indices: Iterable[int]) -> list[View]:
+        return [View(self._values[index], self._offsets[index]) for index in indices]
 
     def _centred_diagonals(self, indices: Indices | slice) -> Floats:
         return self._diagonals[indices] - 2 * self._offsets[indices]
 
-    def _walk(self, left: Indices, right: Indices) -> bool:
-        """Returns whether the products kept their digits. Either way, the offsets are now right."""
-        count = self._count
-        used = left if left is right else np.concatenate([left, right])
-        first, second = slice(0, len(left)), slice(len(used) - len(right), len(used))
-        sums = walk([self._view(index) for index in used], first, second)
-        steps = self._centring.offsets(sums.rows, self._centred_diagonals(used))
-        self._offsets[used] += steps
+    def _centred(self, sides: "_Sides", sums: Sums, diagonals: Floats) -> tuple[Floats, ...]:
+        """The offsets that centre what was walked, and the products and squares after them."""
+        first, second = sides.first, sides.second
+        steps = self._centring.offsets(sums.rows, diagonals)
         # The product of R - s[i] - s[j] and R' - s'[i] - s'[j] is that of R and R' plus
         # s . u' + u . s', where u is as follows.
-        pulls = (count - 2) * steps + steps.sum(axis=1, keepdims=True) - 2 * sums.rows
+        pulls = (steps.shape[1] - 2) * steps + steps.sum(axis=1, keepdims=True) - 2 * sums.rows
         products = sums.products + steps[first] @ pulls[second].T + pulls[first] @ steps[second].T
         squares = sums.squares + 2 * np.vecdot(steps, pulls)
         if self._centring.with_diagonal:
-            diagonals = self._centred_diagonals(used)
+            diagonals = diagonals - 2 * steps
             products += diagonals[first] @ diagonals[second].T
             squares += np.vecdot(diagonals, diagonals)
-        self._products[left[:, None], right] = products
-        self._products[right[:, None], left] = products.T
+        return steps, products, squares
+
+    def _learn(self, sides: "_Sides", sums: Sums) -> bool:
+        """Returns whether the products kept their digits. Either way, the offsets are now right."""
+        used, count = sides.used, self._count
+        steps, products, squares = self._centred(sides, sums, self._centred_diagonals(used))
+        self._offsets[used] += steps
+        self._products[sides.left[:, None], sides.right] = products
+        self._products[sides.right[:, None], sides.left] = products.T
         self._products[used, used] = np.maximum(squares, 0)
         for index, uncentred in zip(used, sums.squares, strict=True):
             if np.isnan(self._noise[index]):
                 error = self._values[index].rounding(np.sqrt(uncentred) / count)
                 self._noise[index] = (count * error) ** 2
         return bool((squares >= _LEAST_SHARE * sums.squares).all())
-
-    def _shuffle_by_walks(self, left: Indices, right: Indices, orders: Indices) -> Floats:
-        out = np.empty((len(orders), len(left), len(right)))
-        batches = slices(len(orders), max(1, _ORDERS_PER_WALK // len(right)))
-        for batch in progress(batches, len(batches), "Shuffling"):
-            views = [self._view(index) for index in left]
-            views += [self._view(index, order) for order in orders[batch] for index in right]
-            sums = walk(views, slice(0, len(left)), slice(len(left), len(views)))
-            out[batch] = sums.products.reshape(len(left), -1, len(right)).swapaxes(0, 1)
-        if self._centring.with_diagonal:
-            first, second = self._centred_diagonals(left), self._centred_diagonals(right)
-            for products, order in zip(out, orders, strict=True):
-                products += first @ second[:, order].T
-        return out
-
-    def _keep(self, indices: Indices) -> Floats:
-        """The centred matrices, whole."""
-        count, scratch = self._count, Scratch()
-        kept = self._values[indices[0]].empty_stack(len(indices), count)
-
-        def store(tile: tuple[slice, slice]) -> None:
-            rows, columns = tile
-            out = scratch.shaped(length(rows), length(columns))
-            for index, matrix in zip(indices, kept, strict=True):
-                self._view(index).fill(rows, columns, out)
-                if rows != columns:
-                    matrix[columns, rows] = out.T
-                matrix[rows, columns] = out
-
-        parallel_map(store, lower_tiles(count), "Preparing", kept.size)
-        if self._centring.with_diagonal:
-            kept[:, *np.diag_indices(count)] = self._centred_diagonals(indices)
-        return kept
 
 
 def centred_square(values: PairValues, centring: Centring) -> Floats:
@@ -202,7 +175,19 @@ def centred_square(values: PairValues, centring: Centring) -> Floats:
     return square
 
 
-def _sides(pairs: Indices) -> tuple[Indices, Indices]:
-    """The matrices that come first and second; where some do both, all of them twice."""
-    left, right, used = np.unique(pairs[:, 0]), np.unique(pairs[:, 1]), np.unique(pairs)
-    return (left, right) if len(used) == len(left) + len(right) else (used, used)
+class _Sides:
+    """The matrices that come first and second in the pairs; where some do both, all of them twice.
+
+    They are the `first` and `second` parts of `used`, and `places` finds each pair among them.
+    """
+
+    def __init__(self, pairs: Indices) -> None:
+        left, right = (np.flatnonzero(np.bincount(side)) for side in pairs.T)
+        used = np.flatnonzero(np.bincount(pairs.ravel()))
+        if len(used) == len(left) + len(right):
+            self.left, self.right, self.used = left, right, np.concatenate([left, right])
+        else:
+            self.left = self.right = self.used = used
+        self.first = slice(0, len(self.left))
+        self.second = slice(len(used) - len(self.right), len(used))
+        self.places = self.left.searchsorted(pairs[:, 0]), self.right.searchsorted(pairs[:, 1])

@@ -1,9 +1,9 @@
 """Walk the n x n pairs of rows in cache-sized tiles. Nothing here needs numba."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,7 +23,6 @@ _STRIP_VALUES = 2**19
 _MIN_STRIP_ROWS = 32
 _ROUND_VALUES = 2**22
 _MAX_ROUND_TILES = 512
-_STRIP_ROWS, _GATHERED_VALUES = 24, 2**16
 # Multiplications. Ctrl-C waits for the tasks that are running.
 _LONGEST_TASK = 2**35
 
@@ -65,6 +64,7 @@ class PairValues(ABC):
 
     count: int
     diagonal: Floats | float
+    is_compiled = False
 
     @abstractmethod
     def fill(
@@ -82,26 +82,6 @@ class PairValues(ABC):
     def tile_products(self, left: Floats, right: Floats, symmetric: bool) -> Floats:
         """Between flattened tiles, a row for each."""
         return left @ right.T
-
-    def empty_stack(self, n_mats: int, count: int) -> Floats:
-        """An (n_mats, count, count) array, laid out as `shuffled_products` reads it fastest."""
-        return np.empty((count, count, n_mats)).transpose(2, 0, 1)
-
-    def shuffled_products(self, left: Floats, right: Floats, orders: Indices) -> Floats:
-        """For each order, between two stacks of symmetric matrices, the right ones reordered."""
-        n_right, count, _ = right.shape
-        # One look-up fetches a cell of all the right matrices.
-        cells = right.transpose(1, 2, 0).reshape(-1, n_right)
-        out = np.zeros((len(orders), len(left), n_right))
-        for rows in slices(count, max(1, min(_STRIP_ROWS, _GATHERED_VALUES // cells[:count].size))):
-            weights = left[:, rows, : rows.stop].copy()
-            weights[:, :, : rows.start] *= 2
-            weights = weights.reshape(len(left), -1)
-            step = max(1, _GATHERED_VALUES // (weights.shape[1] * n_right))
-            for batch in slices(len(orders), step):
-                places = orders[batch, rows, None] * count + orders[batch, None, : rows.stop]
-                out[batch] += weights @ cells.take(places.reshape(len(places), -1), axis=0)
-        return out
 
 
 @dataclass(frozen=True)
@@ -129,39 +109,49 @@ class Sums:
     rows: Floats
 
 
-def walk(views: Sequence[View], left: slice, right: slice) -> Sums:
-    """One pass over the tiles, with the products of the `left` views and the `right` ones."""
+def each_tile(
+    views: Sequence[View], visit: Callable[[slice, slice, Floats, list[Any]], Result], size: int
+) -> Iterator[tuple[slice, slice, Result]]:
+    """`visit` gets the stack of the views' tiles and what filling gave, and keeps `size` values."""
     count, scratch = len(views[0].offsets), Scratch()
     require_memory(
         8 * len(views) * min(count, TILE_ROWS) ** 2 * (1 if count <= TILE_ROWS else worker_count()),
         f"Holding a tile of each of {len(views):,} matrices",
         "Use fewer matrices at a time.",
     )
+
+    def fill_and_visit(tile: tuple[slice, slice]) -> tuple[slice, slice, Result]:
+        rows, columns = tile
+        stack = scratch.shaped(len(views), length(rows), length(columns))
+        sums = [view.fill(rows, columns, out) for view, out in zip(views, stack, strict=True)]
+        return rows, columns, visit(rows, columns, stack, sums)
+
+    tiles = lower_tiles(count)
+    rounds = slices(len(tiles), min(_MAX_ROUND_TILES, max(16, _ROUND_VALUES // size)))
+    for part in progress(rounds, len(rounds), "Comparing"):
+        yield from parallel_map(fill_and_visit, tiles[part], "Comparing", len(views) * count**2)
+
+
+def walk(views: Sequence[View], left: slice, right: slice) -> Sums:
+    """One pass over the tiles, with the products of the `left` views and the `right` ones."""
+    count = len(views[0].offsets)
     totals = Sums(
         np.zeros((length(left), length(right))), np.zeros(len(views)), np.zeros((len(views), count))
     )
 
-    def visit(tile: tuple[slice, slice]) -> tuple[Floats, ...]:
-        rows, columns = tile
-        stack = scratch.shaped(len(views), length(rows), length(columns))
-        sums = [view.fill(rows, columns, out) for view, out in zip(views, stack, strict=True)]
+    def visit(_: slice, __: slice, stack: Floats, sums: list[Any]) -> tuple[Floats, ...]:
         flat = stack.reshape(len(views), -1)
         products = views[0].values.tile_products(flat[left], flat[right], left == right)
         return products, *map(np.array, zip(*sums, strict=True))
 
-    tiles = lower_tiles(count)
-    result_size = totals.products.size + 2 * TILE_ROWS * len(views)
-    rounds = slices(len(tiles), min(_MAX_ROUND_TILES, max(16, _ROUND_VALUES // result_size)))
-    for part in progress(rounds, len(rounds), "Comparing"):
-        results = parallel_map(visit, tiles[part], "Comparing", len(views) * count**2)
-        for (rows, columns), result in zip(tiles[part], results, strict=True):
-            products, row_sums, column_sums, squares = result
-            mirrored = rows != columns
-            totals.products[:] += (1 + mirrored) * products
-            totals.squares[:] += (1 + mirrored) * squares
-            totals.rows[:, rows] += row_sums
-            if mirrored:
-                totals.rows[:, columns] += column_sums
+    size = totals.products.size + 2 * TILE_ROWS * len(views)
+    for rows, columns, (products, row_sums, column_sums, squares) in each_tile(views, visit, size):
+        mirrored = rows != columns
+        totals.products[:] += (1 + mirrored) * products
+        totals.squares[:] += (1 + mirrored) * squares
+        totals.rows[:, rows] += row_sums
+        if mirrored:
+            totals.rows[:, columns] += column_sums
     return totals
 
 
@@ -170,18 +160,24 @@ def is_wide(matrix: Matrix) -> bool:
     return matrix.width > max(matrix.n_rows, _BLOCK_COLUMNS)
 
 
-def sum_over_columns(matrix: Matrix, term: Callable[[slice, slice, slice], Floats]) -> Floats:
-    """All pairs of a wide matrix's rows. `term` gives a tile's share from a block of columns."""
-    count = matrix.n_rows
+def require_room_for_square(matrix: Matrix) -> None:
     require_memory(
-        8 * count**2,
-        f"Working with all pairs of the {count:,} rows of {matrix.name}",
+        8 * matrix.n_rows**2,
+        f"Working with all pairs of the {matrix.n_rows:,} rows of {matrix.name}",
         "Use fewer rows, or pool the columns until there are fewer of them than rows.",
     )
-    square, blocks = np.empty((count, count)), slices(matrix.width, _BLOCK_COLUMNS)
+
+
+def sum_over_columns(
+    matrix: Matrix, term: Callable[[slice, slice, slice], Floats], step: int = _BLOCK_COLUMNS
+) -> Floats:
+    """All pairs of a wide matrix's rows. `term` gives a tile's share from a block of columns."""
+    require_room_for_square(matrix)
+    count = matrix.n_rows
+    square, blocks = np.empty((count, count)), slices(matrix.width, step)
 
     def add_up(tile: tuple[slice, slice]) -> None:
-        total = term(*tile, blocks[0])
+        total = term(*tile, blocks[0]).astype(np.float64, copy=False)
         for block in blocks[1:]:
             total += term(*tile, block)
         square[tile[::-1]] = total.T
@@ -195,5 +191,5 @@ def copy_tile(square: Floats, rows: Rows, columns: Rows, out: Floats) -> Floats:
     if isinstance(rows, slice) or isinstance(columns, slice):
         out[:] = square[rows, columns]
     else:
-        out[:] = square[rows[:, None], columns]
+        square.take(rows[:, None] * len(square) + columns, out=out, mode="clip")
     return out
