@@ -164,7 +164,11 @@ class Base(TransformerMixin, BaseEstimator):
 
     @property
     def gain(self):
-        return 50
+        return 50 + self.bias
+
+    @functools.cached_property
+    def bias(self):
+        return 70
 
 class Own(Base):
     def transform(self, X):
@@ -178,9 +182,9 @@ def notebook_key(source):
     return fingerprint(cells["Own"]())
 
 
-@pytest.mark.parametrize("edited", ["2", "10", "30", "40", "50", "60"])
+@pytest.mark.parametrize("edited", ["2", "10", "30", "40", "50", "60", "70"])
 def test_the_key_follows_all_of_a_users_code(edited):
-    assert notebook_key(NOTEBOOK.replace(edited, "7")) != notebook_key(NOTEBOOK)
+    assert notebook_key(NOTEBOOK.replace(edited, "8")) != notebook_key(NOTEBOOK)
 
 
 def test_the_key_ignores_comments_and_unrelated_code():

@@ -40,9 +40,36 @@ def test_a_bad_batch_is_explained_and_changes_nothing(cpu_as_device):
     assert_scores(accumulator, [x.numpy(), y.numpy()])
 
 
-def test_device_and_host_batches_mix(monkeypatch):
-    monkeypatch.setattr("repcheck._runtime.devices.DEVICE_TYPES", {"cpu"})
+def test_device_and_host_batches_mix(device):
     mats, accumulator = definitions.workload(2, 60, 4), repcheck.Accumulator()
     for start, kind in zip((0, 20, 40), (torch.tensor, np.array, torch.tensor), strict=True):
         accumulator.update([kind(x[start : start + 20]) for x in mats])
     assert_scores(accumulator, mats)
+
+
+@pytest.mark.filterwarnings("ignore:There are too few rows")
+@pytest.mark.parametrize("name", ["linear_cka", "procrustes", "svcca"])
+@pytest.mark.parametrize(("rows", "width"), [(900, 30), (70, 600)])
+def test_similarity_multiplies_on_the_device_that_has_room(device, name, rows, width):
+    tensors = [torch.tensor(x + 100).float() for x in definitions.workload(2, rows, width)]
+    expected = getattr(definitions, name)([x.double().numpy() for x in tensors])
+    np.testing.assert_allclose(repcheck.similarity(tensors, measure=name).values, expected, 1e-9)
+    short, long = sorted((rows, width))
+    assert device.products.count((short, long, short)) == (3 if rows > width else 2)
+    device.free, device.products = 100, []
+    np.testing.assert_allclose(repcheck.similarity(tensors, measure=name).values, expected, 1e-9)
+    assert device.products == []
+
+
+def test_held_layers_are_multiplied_on_the_device(device):
+    a, b, x = torch.nn.Linear(5, 3000), torch.nn.Linear(5, 2000), torch.randn(80, 5)
+    result = repcheck.compare_models(a, b, x.split(32), interval=0.95)
+    expected = definitions.linear_cka([model(x).detach().double().numpy() for model in (a, b)])
+    assert result.values[0, 0] == pytest.approx(expected[0, 1])
+    assert sorted(device.products) == [(80, 2000, 80), (80, 3000, 80)]
+
+
+def test_streaming_checks_the_memory_of_the_device(device):
+    device.free = 100
+    with pytest.raises(repcheck.TooLargeError, match="GiB on cpu"):
+        repcheck.Accumulator().update(list(torch.randn(2, 9000, 4)))

@@ -48,6 +48,26 @@ def test_an_interrupt_drops_the_tasks_that_have_not_started():
     assert len(started) < 1000
 
 
+def test_an_interrupt_does_not_wait_for_a_long_task(monkeypatch):
+    monkeypatch.setattr(threads._Computation, "workers", 2)
+    started, may_end, ended = threading.Event(), threading.Event(), []
+
+    def task(index):
+        if index == 0:
+            started.wait()
+            raise KeyboardInterrupt
+        started.set()
+        ended.append(may_end.wait(60))
+
+    before = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt):
+        threads.parallel_map(task, range(2))
+    may_end.set()
+    for thread in set(threading.enumerate()) - before:
+        thread.join()
+    assert ended == [True]
+
+
 @pytest.mark.parametrize(
     ("is_terminal", "quiet_seconds", "shown"),
     [(True, 0, True), (False, 0, False), (True, 99, False)],

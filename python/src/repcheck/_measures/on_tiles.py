@@ -71,6 +71,13 @@ class TilesComparison(Comparison):
         mean = self.measure.centring.mean_product(left, right, self.source.n_rows)
         return self._scaled(mean, pairs)
 
+    def errors(self, pairs: Indices) -> Floats:
+        shares = np.array([form.score_error for form in self.forms])[pairs].max(axis=1)
+        norms = np.sqrt(self._sums.squares)[pairs].prod(axis=1)
+        return self.measure.finish(
+            shares * (1 if self.measure.why_zero else norms), self.source.n_rows
+        )
+
     def _scaled(self, products: Floats, pairs: Indices) -> Floats:
         if why_zero := self.measure.why_zero:
             vanishes = self._sums.vanishes

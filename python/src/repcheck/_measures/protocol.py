@@ -101,6 +101,10 @@ class Comparison:
         """The mean of `shuffled_scores` over all orders, where it has a closed form."""
         return None
 
+    def errors(self, pairs: Indices) -> Floats:
+        """How far single precision, where it is used, may have moved the pairs' scores."""
+        return np.zeros(len(pairs))
+
 
 class Prepared:
     """A comparison that answers for all matrices: NaN, with one warning, where it cannot score."""
@@ -144,28 +148,29 @@ class Prepared:
         return out
 
     def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
-        places, defined = self._places(pairs)
-        out = np.full((len(orders), len(pairs)), np.nan)
-        if defined.any():
-            out[:, defined] = self._comparison.shuffled_scores(places[defined], orders)
-        return out
+        return self._ask(
+            lambda own: self._comparison.shuffled_scores(own, orders), pairs, len(orders)
+        )
 
     def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:
-        places, defined = self._places(pairs)
-        out = np.full((folds.max() + 1, len(pairs)), np.nan)
-        if defined.any():
-            if (scores := self._comparison.left_out_scores(places[defined], folds)) is None:
-                return None
-            out[:, defined] = scores
-        return out
+        return self._ask(
+            lambda own: self._comparison.left_out_scores(own, folds), pairs, int(folds.max()) + 1
+        )
 
     def chance(self, pairs: Indices) -> Floats | None:
+        return self._ask(lambda own: self._comparison.chance(own), pairs)
+
+    def errors(self, pairs: Indices) -> Floats:
+        return self._ask(lambda own: self._comparison.errors(own), pairs)
+
+    def _ask(self, question: Callable[[Indices], Any], pairs: Indices, *shape: int) -> Any:
+        """The answers for the pairs that have scores, and NaN for the rest. None stays None."""
         places, defined = self._places(pairs)
-        out = np.full(len(pairs), np.nan)
+        out = np.full((*shape, len(pairs)), np.nan)
         if defined.any():
-            if (expected := self._comparison.chance(places[defined])) is None:
+            if (answers := question(places[defined])) is None:
                 return None
-            out[defined] = expected
+            out[..., defined] = answers
         return out
 
     def _places(self, pairs: Indices) -> tuple[Indices, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 from .._inputs.matrix import Matrix
 from .._moments.summing import Panel, cross_products
 from .._runtime.arrays import EPS64, Floats
-from .._tiles.precision import errors_average_out, may_be_single, single_shift
+from .._tiles.precision import SCORE_ERROR, errors_average_out, may_be_single, single_shift
 from .._tiles.walk import (
     PairValues,
     Rows,
@@ -32,7 +32,9 @@ class LinearKernel(PairValues):
         self.count, self._matrix, self._has_room = matrix.n_rows, matrix, has_room
         in_one_piece = matrix.stays_sparse and is_wide(matrix)
         self._at_once = in_one_piece or (bool(matrix.came_from) and (has_room or is_wide(matrix)))
-        if self._at_once or not self._start_in_single_precision():
+        if not self._at_once and self._start_in_single_precision():
+            self.score_error = SCORE_ERROR
+        else:
             self._start(matrix.typical_row())
 
     def fill(

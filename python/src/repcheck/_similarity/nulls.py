@@ -124,10 +124,12 @@ def rounding(values: Floats, bounded: bool) -> Floats:
     return np.full(values.shape, 1e-10) if bounded else 1e-12 * np.abs(values)
 
 
-def significance(values: Floats, nulls: Floats, bounded: bool) -> dict[str, Floats]:
+def significance(
+    values: Floats, nulls: Floats, bounded: bool, errors: Floats | float = 0
+) -> dict[str, Floats]:
     """`nulls` has a row for each shuffle and, like `values`, a column for each pair."""
     count = len(nulls)
-    slack = rounding(values, bounded)
+    slack = rounding(values, bounded) + errors
     defined = ~np.isnan(values)
     # A shuffle with no score counts against the real one, which keeps the test valid.
     nulls = np.where(np.isnan(nulls), values, nulls)

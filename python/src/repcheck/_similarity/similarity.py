@@ -192,7 +192,8 @@ class Request:
         fields = {"values": values, "chance": np.where(np.isnan(values), np.nan, chance)}
         if self.permutations:
             sign, bounded = (-1, False) if row.lower_is_alike else (1, row.bounded)
-            tests = significance(sign * values[between], sign * nulls, bounded)
+            errors = prepared.errors(pairs[between])
+            tests = significance(sign * values[between], sign * nulls, bounded, errors)
             for name, tested in tests.items():
                 fields[name] = np.full(len(pairs), np.nan)
                 fields[name][between] = tested

@@ -65,6 +65,8 @@ class PairValues(ABC):
     count: int
     diagonal: Floats | float
     is_compiled = False
+    # How far its precision may move a cosine, if it is less than double.
+    score_error = 0.0
 
     @abstractmethod
     def fill(
