@@ -95,7 +95,7 @@ def test_only_a_steady_null_is_shuffled_less(spreads, size, with_own, drawn):
         counts[*some.T] += count
         return 0.2 + rng.normal(size=(count, len(some))) * np.take(spreads, some).max(axis=1)
 
-    chance = shuffled_chance(shuffle, pairs, np.full(len(pairs), size), np.random.default_rng(0))
+    chance = shuffled_chance(shuffle, pairs, np.full(2, size), np.random.default_rng(0))
     assert counts[*pairs.T].tolist() == drawn and chance[0] == pytest.approx(0.2, abs=1e-3)
 
 
@@ -105,3 +105,23 @@ def test_the_chance_level_of_large_matrices_is_within_0_005(name):
     nulls = [getattr(definitions, name)([x, rng.permutation(y)])[0, 1] for _ in range(20)]
     chance = repcheck.similarity([x, y], measure=name).chance[0, 1]
     assert chance == pytest.approx(np.mean(nulls), abs=0.005)
+
+
+def test_wide_matrices_of_low_rank_get_all_ten_shuffles():
+    name = "distance_correlation"
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 100, 2)) @ rng.normal(size=(2, 768))
+    for seed in range(7, 9):
+        orders = draw_orders(np.random.default_rng(seed).spawn(3)[1], 10, 100)
+        nulls = [getattr(definitions, name)([x, y[order]])[0, 1] for order in orders]
+        chance = repcheck.similarity([x, y], measure=name, random_state=seed).chance[0, 1]
+        assert chance == pytest.approx(np.mean(nulls))
+
+
+@pytest.mark.parametrize("by_samples", [True, False])
+def test_the_interval_of_many_matrices(by_samples):
+    mats = definitions.workload(12, 60, 3)
+    with on_side(by_samples):
+        result = repcheck.similarity(mats, interval=0.95)
+    expected = jackknife(definitions.linear_cka, mats, 0.95)
+    np.testing.assert_allclose([result.lower, result.upper], np.clip(expected, -1, 1), 0, 1e-9)

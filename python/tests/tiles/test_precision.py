@@ -81,3 +81,11 @@ def test_shuffles_that_change_only_the_rounding_are_no_evidence(options, seed):
     groups = np.arange(700) % 233
     result = repcheck.similarity([x[groups]], [y], groups=groups, permutations=19, **options)
     assert result.p_value[0, 0] == result.p_adjusted[0, 0] == 1
+
+
+@pytest.mark.parametrize("width", [1200, 2000])
+def test_a_diagonal_that_counts_is_summed_in_double_precision(width):
+    x, y = np.random.default_rng(0).normal(size=(2, 1200, width))
+    mats = [(0.7 * x + 1e4).astype(np.float32), y.astype(np.float32)]
+    expected = definitions.linear_cka([m - m.mean(axis=0, dtype=float) for m in mats], False)
+    np.testing.assert_allclose(repcheck.linear_cka(mats, False), expected, 0, 1e-8)

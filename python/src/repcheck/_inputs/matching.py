@@ -1,6 +1,5 @@
 """Cut tables to the rows that all of them have, in one order."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -66,21 +65,16 @@ def kept_rows(tables: Sequence[Rows]) -> list[Indices]:
     """For each table, where the rows that stay stand in it."""
     keys = _keys(tables)
     for table, own in zip(tables, keys, strict=True):
-        if repeated := [key for key, count in Counter(own[own.notna()]).items() if count > 1]:
+        if len(repeated := own[own.duplicated(keep=False) & own.notna()]):
             raise InputError(
-                f"In {table.name}, more than one row has the key {literal(repeated[0])}, so rows "
-                "cannot be matched. Average or drop the repeats, or give each its own key."
+                f"In {table.name}, more than one row has the key {literal(str(repeated[0]))}, so "
+                "rows cannot be matched. Average or drop the repeats, or give each its own key."
             )
-    places = [pd.Series(range(len(own)), own)[own.notna()] for own in keys]
-    shared = pd.concat(places, axis=1, join="inner").sort_values(0).to_numpy(np.intp).T
+    places = np.array([_places(keys[0], own) for own in keys])
+    shared = places[:, (places >= 0).all(axis=0)]
     whole = np.array([table.complete[rows] for table, rows in zip(tables, shared, strict=True)])
-    told = {
-        f"{len(table.complete) - shared.shape[1]} of {table.name} that not all have": len(
-            table.complete
-        )
-        > shared.shape[1]
-        for table in tables
-    }
+    alone = [(table.name, len(table.complete) - shared.shape[1]) for table in tables]
+    told = {f"{count} of {name} that not all have": count > 0 for name, count in alone}
     holed = [table.name for table, rows in zip(tables, whole, strict=True) if not rows.all()]
     kept = whole.all(axis=0)
     told[f"{np.sum(~kept)} with a missing or infinite value in {listing(holed)}"] = bool(holed)
@@ -96,8 +90,16 @@ def no_such_column(name: str, by: str) -> InputError:
     return InputError(f"To be matched by {literal(by)}, {name} must have one column of that name.")
 
 
+def _places(wanted: pd.Index, keys: pd.Index) -> Indices:
+    """Where each wanted key stands among `keys`, or -1."""
+    there = np.flatnonzero(keys.notna())
+    return np.append(there, -1)[keys[there].get_indexer(wanted)]
+
+
 def _keys(tables: Sequence[Rows]) -> list[pd.Index]:
-    """As comparable text, with None where a key is missing."""
+    """As whole numbers or comparable text, with None where a key is missing."""
+    if all(getattr(t.keys, "dtype", None) == np.int64 and not t.counted for t in tables):
+        return [pd.Index(table.keys) for table in tables]
     keyed = [table for table in tables if table.keys is not None]
     labelled = [table for table in keyed if not table.counted]
     texts = dict(zip(map(id, keyed), comparable([table.keys for table in keyed]), strict=True))
@@ -135,9 +137,13 @@ def _split(data: Any, name: str, by: str | None) -> tuple[Any, Rows]:
     if is_pandas:
         data = data.set_index(by) if by in columns else data
         frame, index = pd.DataFrame(data), data.index
-        holes = frame.isna().any(axis=1) | frame.isin([np.inf, -np.inf]).any(axis=1)
+        is_plain = all(isinstance(d, np.dtype) and d.kind in "biuf" for d in set(frame.dtypes))
+        if is_plain:
+            holes = ~np.isfinite(frame.to_numpy(float))
+        else:
+            holes = (frame.isna() | frame.isin([np.inf, -np.inf])).to_numpy(bool)
         counted = index.name is None and index.equals(pd.RangeIndex(len(index)))
-        return data, Rows(name, ~holes.to_numpy(), index, counted)
+        return data, Rows(name, ~holes.any(axis=1), index, counted)
     if columns:
         table = nw.from_native(data, eager_only=True)
         keys = None if by is None else table[by].to_list()

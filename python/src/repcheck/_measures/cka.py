@@ -70,7 +70,7 @@ class HSIC(TilesMeasure):
         if self._kernel_type == "linear":
             self.is_pairwise = True
             if not isinstance(source, Moments):
-                self._kernel = linear_kernels(source)
+                self._kernel = linear_kernels(source, self.centring)
             by_samples = sample_side_is_cheaper(source, job)
             return self if by_samples else FeatureSide(self, self.estimator)
         from .._tiles.kernels import gaussian_kernels

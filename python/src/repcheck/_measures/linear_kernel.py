@@ -9,7 +9,7 @@ import numpy as np
 from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.bases import Form
 from .._moments.moments import Moments, left_out_moments
-from .._moments.pairs import TileScore, squared_norms
+from .._moments.pairs import Tile, TileScore, squared_norms
 from .._moments.spread import Spread
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.errors import InputError
@@ -33,6 +33,7 @@ _VALUE_COST = 100
 _LOOK_UP_COST, _DEVICE_COST = 25, 1 / 16
 _KEPT_BYTES = 2**31
 _ALWAYS_SAMPLE_SIDE = 64
+_MANY_PAIRS = 50
 _GATHERED_VALUES = 2**18
 
 
@@ -80,9 +81,10 @@ def sample_side_is_cheaper(source: Source, job: Job) -> bool:
     return by_samples < by_features + job.shuffles * count * between
 
 
-def linear_kernels(mats: MatrixSet) -> Callable[[Matrix], PairValues]:
+def linear_kernels(mats: MatrixSet, centring: Centring) -> Callable[[Matrix], PairValues]:
     kept = sum(8 * m.n_rows * (m.n_rows if m.came_from else min(m.n_rows, m.width)) for m in mats)
-    return partial(LinearKernel, has_room=spare_bytes(min(kept, _KEPT_BYTES)) == kept)
+    has_room = spare_bytes(min(kept, _KEPT_BYTES)) == kept
+    return partial(LinearKernel, has_room=has_room, diagonal_counts=centring.reads_diagonal)
 
 
 class FeatureSide(MomentsMeasure):
@@ -135,8 +137,12 @@ class _Corrected(MomentsComparison):
 
     def scores(self, pairs: Indices) -> Floats:
         norm_products = self._norm_products[pairs[:, 0], pairs[:, 1]]
-        products = self._corrected(super().scores(pairs), norm_products, pairs)
-        return self._scaled(products, pairs)
+        if isinstance(self.source, Moments) and len(pairs) > _MANY_PAIRS:
+            spans = np.array([(span.start, span.stop) for span in self.source.schema.spans])
+            biased = squared_norms(Tile(self.source.products, pairs, *spans[pairs.T]))
+        else:
+            biased = super().scores(pairs)
+        return self._scaled(self._corrected(biased, norm_products, pairs), pairs)
 
     def self_scores(self, indices: Indices) -> Floats:
         return self._scaled(self._squares[indices], np.column_stack([indices, indices]))
@@ -152,9 +158,13 @@ class _Corrected(MomentsComparison):
         return self._scaled(self._corrected(biased, norm_products, pairs), pairs)
 
     def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:
-        mats, needed = self.source, 8 * 6 * sum(self.source.widths) ** 2
+        mats, widths = self.source, np.array(self.source.widths)
         assert isinstance(mats, MatrixSet)
-        if any(matrix.stays_sparse for matrix in mats) or spare_bytes(needed) < needed:
+        # Moments cover all pairs, which is too many for one matrix against a long list.
+        cells, wanted = int(widths.sum()) ** 2, widths[pairs].prod(axis=1).sum() + widths @ widths
+        if cells > 8 * wanted or spare_bytes(48 * cells) < 48 * cells:
+            return None
+        if any(matrix.stays_sparse for matrix in mats):
             return None
         scores = []
         for moments in left_out_moments(mats, folds):

@@ -28,7 +28,10 @@ class LinearKernel(PairValues):
     With `has_room` it keeps what saves time: the shifted rows or, from a GPU, all their products.
     """
 
-    def __init__(self, matrix: Matrix, has_room: bool = False) -> None:
+    def __init__(
+        self, matrix: Matrix, has_room: bool = False, diagonal_counts: bool = True
+    ) -> None:
+        self._norm_type = np.float64 if diagonal_counts else None
         self.count, self._matrix, self._has_room = matrix.n_rows, matrix, has_room
         in_one_piece = matrix.stays_sparse and is_wide(matrix)
         self._at_once = in_one_piece or (bool(matrix.came_from) and (has_room or is_wide(matrix)))
@@ -80,7 +83,10 @@ class LinearKernel(PairValues):
             self._rows = self._read(_ALL, _ALL)
         if self._square is None:
             blocks = (self._read(rows, _ALL) for rows in matrix.row_blocks())
-            norms = np.concatenate([np.vecdot(block, block) for block in blocks], dtype=np.float64)
+            norms = np.concatenate(
+                [np.vecdot(block, block, dtype=self._norm_type) for block in blocks],
+                dtype=np.float64,
+            )
         else:
             norms = self._square.diagonal()
         self.diagonal = norms
@@ -111,8 +117,10 @@ class LinearKernel(PairValues):
         right = left if rows is columns else self._read(columns, features)
         out = _padded(len(left), len(right), left.dtype) if out is None else out
         np.matmul(left, right.T, out=out)
-        if left is right and left.dtype == np.float32:
-            np.fill_diagonal(out, np.vecdot(left, left))  # its several running sums round less
+        if left is right and self._norm_type and left.dtype != self._norm_type:
+            # Sums of squares have no signs to cancel their rounding.
+            out = out.astype(np.float64)
+            np.fill_diagonal(out, np.vecdot(left, left, dtype=self._norm_type))
         return out
 
 

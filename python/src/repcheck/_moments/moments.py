@@ -21,7 +21,7 @@ from .summing import Panel, cross_products
 
 # A part may be read twice, so it is small enough to stay in the operating system's file cache.
 _PART_ROWS = 2**17
-_KEPT_FOLD_BYTES = 2**29
+_KEPT_FOLD_BYTES = 2**27
 _LEAST_LEFT = 1e-3
 
 
@@ -169,7 +169,7 @@ def left_out_moments(mats: MatrixSet, folds: Indices) -> Iterator[Moments | None
     def fold_sums(fold: int) -> Floats:
         return _extended_sums(mats.take(np.flatnonzero(folds == fold)), shift)
 
-    if 8 * n_folds * len(shift) ** 2 <= _KEPT_FOLD_BYTES:
+    if 8 * n_folds * (len(shift) + len(mats)) ** 2 <= _KEPT_FOLD_BYTES:
         fold_sums = cache(fold_sums)
     total = sum(map(fold_sums, range(n_folds)))
     for fold in range(n_folds):

@@ -19,8 +19,9 @@ from .._runtime.threads import progress
 _ORDER_VALUES = 2**23
 LEVEL = 0.05
 CHANCE_SHUFFLES = 10
-# Twice the standard error at which a chance level is known, and the least size to believe that.
-_CHANCE_ERROR, _STEADY_CELLS = 0.005, 10_000
+# Twice the standard error at which a chance level is known. Few shuffles could agree by luck, so
+# that is believed only from this many rows, times dimensions, times shuffles.
+_CHANCE_ERROR, _STEADY_SIZE = 0.005, 10_000
 
 
 def read_groups(groups: Any, mats: MatrixSet) -> Indices:
@@ -83,33 +84,46 @@ def null_scores(
     return nulls
 
 
+def effective_size(matrix: Matrix) -> float:
+    """Its rows times the dimensions that share its variance. A null's variance goes as 1 / this."""
+    if matrix.n_rows * matrix.width < _STEADY_SIZE / 4:
+        return 0
+    sample = matrix.block(matrix.sample_rows)
+    sample = sample - sample.mean(axis=0)
+    products = sample @ sample.T
+    between = np.square(products[np.triu_indices(len(sample), 1)]).mean()
+    return matrix.n_rows * float(products.diagonal().mean() ** 2 / between) if between else 0
+
+
 def shuffled_chance(
     shuffle: Callable[[Indices, int, np.random.Generator], Floats],
     pairs: Indices,
-    sizes: Indices,
+    sizes: Floats,
     rng: np.random.Generator,
 ) -> Floats:
     """The mean null score, from ten shuffles or from fewer if they agree.
 
-    `sizes` are the cells of each pair's smaller matrix, or 0 for scores with no fixed scale. The
-    null of a large one hardly varies, whereas two shuffles of a small one could agree by luck.
+    `sizes` has each matrix's `effective_size`, or 0 for scores with no fixed scale.
     """
-    nulls, may_stop = np.full((CHANCE_SHUFFLES, len(pairs)), np.nan), sizes >= _STEADY_CELLS
-    if not may_stop.any():
+    nulls, size = np.full((CHANCE_SHUFFLES, len(pairs)), np.nan), np.sqrt(sizes[pairs].prod(axis=1))
+    if not (4 * size >= _STEADY_SIZE).any():
         return mean_null(shuffle(pairs, CHANCE_SHUFFLES, rng))
 
     def spread_after(start: int, stop: int, which: Mask) -> Floats:
         nulls[start:stop, which] = shuffle(pairs[which], stop - start, rng)
         return nulls[:stop].std(axis=0, ddof=1)
 
+    def is_known(spreads: Floats, count: int) -> Mask:
+        is_steady = (count * size >= _STEADY_SIZE) & ~np.isnan(nulls[0])
+        return is_steady & (2 * spreads / math.sqrt(count) <= _CHANCE_ERROR)
+
     nulls[:1], own = shuffle(pairs, 1, rng), pairs[:, 0] == pairs[:, 1]
     # The null of two matrices varies about as much as those of each with itself, at most.
-    own_spreads = np.full(pairs.max() + 1, np.inf)
+    own_spreads = np.full(len(sizes), np.inf)
     own_spreads[pairs[own, 0]] = spread_after(1, 2, own)[own]
-    is_open = ~(may_stop & (2 * own_spreads[pairs].max(axis=1) <= _CHANCE_ERROR))
+    is_open = ~is_known(own_spreads[pairs].max(axis=1), 1)
     for start, stop in (1, 2), (2, 4), (4, CHANCE_SHUFFLES):
-        error = spread_after(start, stop, is_open & np.isnan(nulls[start])) / math.sqrt(stop)
-        is_open &= ~(may_stop & (2 * error <= _CHANCE_ERROR))
+        is_open &= ~is_known(spread_after(start, stop, is_open & np.isnan(nulls[start])), stop)
     return mean_null(nulls)
 
 

@@ -20,6 +20,7 @@ from .._streaming.sources import Source, needs_all_rows, read_source
 from .intervals import jackknife_interval, left_out_scores
 from .nulls import (
     CHANCE_SHUFFLES,
+    effective_size,
     mean_null,
     null_scores,
     read_groups,
@@ -187,7 +188,8 @@ class Request:
             chance = np.empty(len(pairs))
             chance[between] = mean_null(nulls)
             rest = ~between | (self.permutations < CHANCE_SHUFFLES)
-            sizes = source.n_rows * np.array(source.widths)[pairs[rest]].min(axis=1) * row.bounded
+            assert isinstance(source, MatrixSet)
+            sizes = np.array([effective_size(matrix) if row.bounded else 0 for matrix in source])
             chance[rest] = shuffled_chance(shuffle, pairs[rest], sizes, self.chance_rng)
         fields = {"values": values, "chance": np.where(np.isnan(values), np.nan, chance)}
         if self.permutations:

@@ -28,11 +28,13 @@ def fold_sums(views: Sequence[View], left: slice, right: slice, folds: Indices) 
 
     def visit(rows: slice, columns: slice, stack: Floats, _: Any) -> tuple[Floats, ...]:
         (tops, in_top, top_counts), (sides, in_side, side_counts) = runs(rows), runs(columns)
-        flats = (stack[:, top, side].reshape(n_views, -1) for top in tops for side in sides)
-        blocks = [np.append(f[left] @ f[right].T, np.vecdot(f, f)) for f in flats]
-        counts = (top_counts[:, None] * side_counts).reshape(len(blocks), -1)
+        sums = np.zeros_like(totals)
+        for top, counts in zip(tops, top_counts, strict=True):
+            flats = (stack[:, top, side].reshape(n_views, -1) for side in sides)
+            blocks = [np.append(f[left] @ f[right].T, np.vecdot(f, f)) for f in flats]
+            sums += (counts * side_counts).T @ blocks
         across, down = in_side @ stack.swapaxes(1, 2), in_top @ stack
-        return counts.T @ blocks, side_counts.T @ across, top_counts.T @ down
+        return sums, side_counts.T @ across, top_counts.T @ down
 
     n_products = length(left) * length(right)
     totals = np.zeros((n_folds + 1, n_products + n_views))

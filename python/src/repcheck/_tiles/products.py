@@ -12,6 +12,7 @@ from .walk import PairValues, Sums, View, walk
 
 # Centring after the walk cancels digits. Where less than this share is left, walk again centred.
 _LEAST_SHARE = 1e-5
+_MOST_PAIRS_BY_FOLD = 2**16
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,12 @@ class CentredProducts:
     def left_out(self, pairs: Indices, folds: Indices) -> Floats | None:
         """Without each fold: the pairs' products, left squares and right squares, (3, fold, pair).
 
-        The same walk teaches the products of all rows. None if some fold leaves too few digits.
+        The same walk teaches the products of all rows. None if some fold leaves too few digits,
+        or the matrices are so many that their sums for each fold would take too much room.
         """
         sides = _Sides(pairs)
+        if len(sides.left) * len(sides.right) > _MOST_PAIRS_BY_FOLD:
+            return None
         for _ in range(2):
             diagonals = self._centred_diagonals(sides.used)
             *parts, whole = fold_sums(self._views(sides.used), sides.first, sides.second, folds)
