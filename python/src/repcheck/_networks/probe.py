@@ -77,7 +77,8 @@ class Probe:
         if is_first:
             self._trial = trial_shapes(self.model, fed, self._modules)
         alone = self._most_padded(fed)
-        runs = self._runs(fed, FeatureTracker() if is_first else None)
+        needs_axes = self._pool != "flatten" or fed.mask is not None
+        runs = self._runs(fed, FeatureTracker() if needs_axes and not self._feature_axes else None)
         if self._are_defaults and is_first:
             runs = {name: run for name, run in runs.items() if run}
             self._modules = {name: self._modules[name] for name in runs}
@@ -111,12 +112,13 @@ class Probe:
         mask = fed.decoder_mask if name in self._in_decoder else fed.mask
         if values.is_nested:  # torch.nn's transformers drop the padding themselves
             values = values.to_padded_tensor(0, (*mask.shape, values.size(-1)))
-        if tracker:
+        if not self._widths:
             self._sample_axes[key] = self._sample_axis(key, values.shape, fed.n_samples)
-            found = tracker.feature_axis(values, self._sample_axes[key])
-            self._feature_axes[key] = self._given_axis or found
         if key not in self._sample_axes:  # one run too many, which _checked refuses
             return values.new_empty(0, 0)
+        if tracker:
+            found = tracker.feature_axis(values, self._sample_axes[key])
+            self._feature_axes[key] = self._given_axis or found
         if values.shape[self._sample_axes[key] :][:1] != (fed.n_samples,):
             raise self._no_rows(name, values.shape, fed.n_samples)
         values = values.movedim(self._sample_axes[key], 0)

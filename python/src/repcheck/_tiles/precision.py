@@ -14,7 +14,7 @@ from .._runtime.arrays import EPS32, Floats
 SCORE_ERROR = 1e-7
 _LEAST_ROWS, _LEAST_WORK = 128, 2**26
 _SAMPLE_ROWS = 32
-_LEAST_DISTINCT_ROWS = 64
+_LEAST_ROWS_IN_EFFECT = 64, 20
 _MOST_IN_ONE_VALUE = 1 / 8
 
 
@@ -55,8 +55,11 @@ def errors_average_out(squared_norms: Floats) -> bool:
         return False
     digits, exponents = np.frexp(squared_norms)
     lengths, counts = np.unique(np.ldexp(np.round(digits, 5), exponents), return_counts=True)
-    weights = lengths**2 * counts
-    return bool(weights.sum() ** 2 >= _LEAST_DISTINCT_ROWS * (weights @ weights))
+    # A row's share of the kernel goes with its squared norm or, if long rows are alike, its square.
+    weights = lengths ** np.array([[1], [2]]) * counts
+    return bool(
+        (weights.sum(axis=1) ** 2 / np.vecdot(weights, weights) >= _LEAST_ROWS_IN_EFFECT).all()
+    )
 
 
 def _scattered(count: int) -> Floats:
