@@ -49,3 +49,10 @@ def test_screening_settles_calls_too_close_for_single_precision(seed, k, gap, pe
     np.testing.assert_allclose(np.sqrt(chosen), np.sqrt(np.sort(squared)[:, :k]), 1e-12, 1e-14)
     if not gap:
         np.testing.assert_array_equal(found.table, np.sort(squared.argsort(kind="stable")[:, :k]))
+
+
+def test_rows_too_large_for_single_precision_are_not_screened():
+    points = np.random.default_rng(0).normal(size=(200, 64))
+    squared = cdist(points, points) + np.diag(np.full(200, np.inf))
+    found = Neighbours(euclidean_distances(Matrix(points * 1e25)), 1)
+    np.testing.assert_array_equal(found.table[:, 0], squared.argmin(axis=1))

@@ -89,3 +89,12 @@ def test_a_diagonal_that_counts_is_summed_in_double_precision(width):
     mats = [(0.7 * x + 1e4).astype(np.float32), y.astype(np.float32)]
     expected = definitions.linear_cka([m - m.mean(axis=0, dtype=float) for m in mats], False)
     np.testing.assert_allclose(repcheck.linear_cka(mats, False), expected, 0, 1e-8)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.03, 0.05, 0.1])
+def test_the_equal_products_of_binary_data_do_not_all_round_alike(share):
+    (x, y), rng = layers(0, 200, 2000), np.random.default_rng(0)
+    for level in rng.uniform(0.1, 2, 8):
+        mats = [m.astype(np.float32) for m in (level * (x > np.quantile(x, 1 - share)), y)]
+        expected = definitions.linear_cka([m.astype(float) for m in mats])
+        np.testing.assert_allclose(repcheck.linear_cka(mats), expected, 0, 4e-8)

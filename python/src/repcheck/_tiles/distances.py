@@ -21,6 +21,7 @@ RELATIVE_ERROR = 2.0**-41
 # An exact distance costs about as much as this many from a matrix product.
 _ROWS_PER_CANDIDATE = 16
 _LEAST_SCREENED_WIDTH = 64
+_LARGEST_SINGLE = 1e30
 _KEPT_BYTES = 2**28
 
 Screen = Callable[[slice, Floats], Floats]
@@ -159,7 +160,7 @@ class _Points(Distances):
             self.count // _ROWS_PER_CANDIDATE,
             super().screen(k),
         )
-        if width < _LEAST_SCREENED_WIDTH or most < 4 * k:
+        if width < _LEAST_SCREENED_WIDTH or most < 4 * k or self._norms.max() > _LARGEST_SINGLE:
             return plain
         rough = _rough_products(self._shifted.astype(np.float32))
         # Twice the worst case of rounding the values and adding their products, in any order.
