@@ -28,8 +28,11 @@ def matrices(sent: dict[str, Any], argument: str = "mats") -> NamedItems:
         raise InputTypeError(
             f"{argument} must be a list of matrices, such as list(x, y), not one {sent['kind']}."
         )
-    keys = [name or position(index) for index, name in enumerate(sent["names"])]
-    return NamedItems(list(map(table, sent["items"])), keys)
+    return _named(list(map(table, sent["items"])), sent["names"])
+
+
+def _named(items: list[Any], names: list[str]) -> NamedItems:
+    return NamedItems(items, [name or position(index) for index, name in enumerate(names)])
 
 
 def check_count(count: int) -> None:
@@ -41,9 +44,9 @@ def kept_rows(tables: list[dict[str, Any]], names: list[str], by: str | None) ->
     """From R's `send_keys()`."""
     from . import matching
 
-    sent_keys = [name or position(index) for index, name in enumerate(names)]
+    _, _, called = named_items(_named(tables, names), "mats")
     rows = []
-    for sent, name in zip(*named_items(NamedItems(tables, sent_keys), "mats")[::2], strict=True):
+    for sent, name in zip(tables, called, strict=True):
         if by is not None and sent["keys"] is None:
             raise matching.no_such_column(name, by)
         rows.append(matching.Rows(name, sent["complete"], sent["keys"], sent["counted"]))

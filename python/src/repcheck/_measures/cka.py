@@ -55,6 +55,7 @@ class HSIC(TilesMeasure):
 
     def __init__(self, kernel_type: str | None = None, estimator: str | None = None) -> None:
         self._kernel_type = choice("kernel_type", kernel_type, _KERNELS, "rbf")
+        self.is_pairwise = self._kernel_type == "linear"
         name = choice("estimator", estimator, ESTIMATORS, "gretton")
         self.estimator, self.centring = ESTIMATORS[name], ESTIMATORS[name].centring
         self._needs_rows = f"the estimator {literal(name)}", 'Use more rows, or "gretton".'
@@ -68,7 +69,6 @@ class HSIC(TilesMeasure):
     def for_job(self, source: Any, job: Job) -> Measure:
         require_rows(source, self.estimator.min_rows, *self._needs_rows)
         if self._kernel_type == "linear":
-            self.is_pairwise = True
             if not isinstance(source, Moments):
                 self._kernel = linear_kernels(source, self.centring)
             by_samples = sample_side_is_cheaper(source, job)

@@ -13,7 +13,7 @@ from .._moments.pairs import Tile, TileScore, squared_norms
 from .._moments.spread import Spread
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.errors import InputError
-from .._runtime.memory import spare_bytes
+from .._runtime.memory import can_spare
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
 from .._tiles.precision import may_be_single
@@ -83,7 +83,7 @@ def sample_side_is_cheaper(source: Source, job: Job) -> bool:
 
 def linear_kernels(mats: MatrixSet, centring: Centring) -> Callable[[Matrix], PairValues]:
     kept = sum(8 * m.n_rows * (m.n_rows if m.came_from else min(m.n_rows, m.width)) for m in mats)
-    has_room = spare_bytes(min(kept, _KEPT_BYTES)) == kept
+    has_room = can_spare(kept, _KEPT_BYTES)
     return partial(LinearKernel, has_room=has_room, diagonal_counts=centring.reads_diagonal)
 
 
@@ -162,7 +162,7 @@ class _Corrected(MomentsComparison):
         assert isinstance(mats, MatrixSet)
         # Moments cover all pairs, which is too many for one matrix against a long list.
         cells, wanted = int(widths.sum()) ** 2, widths[pairs].prod(axis=1).sum() + widths @ widths
-        if cells > 8 * wanted or spare_bytes(48 * cells) < 48 * cells:
+        if cells > 8 * wanted or not can_spare(48 * cells):
             return None
         if any(matrix.stays_sparse for matrix in mats):
             return None

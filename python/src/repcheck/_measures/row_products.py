@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._moments.summing import Panel, cross_products
+from .._moments.summing import gram
 from .._runtime.arrays import EPS64, Floats
 from .._tiles.precision import SCORE_ERROR, errors_average_out, may_be_single, single_shift
 from .._tiles.walk import (
@@ -97,10 +97,13 @@ class LinearKernel(PairValues):
         matrix = self._matrix
         require_room_for_square(matrix)
         sparse = matrix.sparsely_shifted(self._shift).T if matrix.stays_sparse else None
-        columns = Panel(
-            self.count, lambda part, _: self._read(_ALL, part).T, sparse, matrix.came_from
+        return gram(
+            lambda part, _: self._read(_ALL, part).T,
+            matrix.width,
+            self.count,
+            sparse=sparse,
+            came_from=matrix.came_from,
         )
-        return cross_products([columns], matrix.width, [(0, 0)])[0]
 
     def _read(self, rows: Rows, features: slice) -> Any:
         if self._rows is not None:
@@ -117,7 +120,9 @@ class LinearKernel(PairValues):
         right = left if rows is columns else self._read(columns, features)
         out = _padded(len(left), len(right), left.dtype) if out is None else out
         np.matmul(left, right.T, out=out)
-        if left is right and self._norm_type and left.dtype != self._norm_type:
+        # Only a wide matrix's blocks of columns give the diagonal. `fill` discards a tile's.
+        gives_diagonal = left is right and features is not _ALL
+        if gives_diagonal and self._norm_type and left.dtype != self._norm_type:
             # Sums of squares have no signs to cancel their rounding.
             out = out.astype(np.float64)
             np.fill_diagonal(out, np.vecdot(left, left, dtype=self._norm_type))

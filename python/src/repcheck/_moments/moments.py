@@ -17,7 +17,7 @@ from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
 from .._runtime.threads import parallel_map, progress
 from .spread import Spread, column_norms, with_rows
-from .summing import Panel, cross_products
+from .summing import gram
 
 # A part may be read twice, so it is small enough to stay in the operating system's file cache.
 _PART_ROWS = 2**17
@@ -195,8 +195,7 @@ def _extended_sums(mats: MatrixSet, shift: Floats) -> Floats:
             out[:, width + index] = library.linalg.vecdot(shifted, shifted)
         out[:, -1] = 1
 
-    extended = Panel(width + len(mats) + 1, write, None, mats[0].came_from)
-    return cross_products([extended], mats.n_rows, [(0, 0)], device)[0]
+    return gram(write, mats.n_rows, width + len(mats) + 1, device, came_from=mats[0].came_from)
 
 
 def _centred(schema: Schema, shift: Floats, sums: Floats) -> Moments:

@@ -196,13 +196,12 @@ def _sparse_scores(
     forms: Sequence[Form], pairs: Indices, score: TileScore, orders: list[Indices | None]
 ) -> Floats:
     """Multiply first and centre afterwards, since centred rows are dense."""
+    from .sparse import dense_product
 
     def score_pair(task: tuple[Indices | None, int, int]) -> float:
         order, i, j = task
         a, b = forms[i].spread, forms[j].spread
-        sides = a.sparse, b.sparse if order is None else b.sparse[order]
-        panels = [Panel(side.shape[1], None, side) for side in sides]
-        cross = cross_products(panels, a.count, [(0, 1)])[0]
+        cross = dense_product(a.sparse.T, b.sparse if order is None else b.sparse[order])
         subtract_outer(cross, a.count, a.offset, b.offset)
         return raw_score(forms, score, i, j, cross)
 

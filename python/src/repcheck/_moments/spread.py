@@ -150,8 +150,9 @@ def narrowed(matrix: Matrix, read_columns: Callable[[Matrix, slice], Floats]) ->
         )
 
     shape = matrix.width, count
-    columns = Panel(count, lambda part, _: read_columns(matrix, part).T, None, matrix.came_from)
-    products = cross_products([columns], matrix.width, [(0, 0)])[0]
+    products = gram(
+        lambda part, _: read_columns(matrix, part).T, *shape, came_from=matrix.came_from
+    )
     root = square_root(products, gram_after)
     return Matrix(np.ascontiguousarray(root.T), matrix.name, matrix.eps, came_from=matrix.came_from)
 

@@ -29,7 +29,7 @@ class Panel(NamedTuple):
     """
 
     width: int
-    write: Any
+    write: Write
     sparse: Any = None
     came_from: Any = None
 
@@ -86,9 +86,19 @@ def cross_products(
     return each_pair(parallel_sum(products, parts, "Reading rows", per_task))
 
 
-def gram(write: Write, count: int, width: int, device: Any = None, slab_rows: int = 0) -> Floats:
+def gram(
+    write: Write,
+    count: int,
+    width: int,
+    device: Any = None,
+    slab_rows: int = 0,
+    *,
+    sparse: Any = None,
+    came_from: Any = None,
+) -> Floats:
     """The cross-products of one panel with itself."""
-    return cross_products([Panel(width, write)], count, [(0, 0)], device, slab_rows)[0]
+    panel = Panel(width, write, sparse, came_from)
+    return cross_products([panel], count, [(0, 0)], device, slab_rows)[0]
 
 
 def _uploading(panel: Panel) -> Panel:

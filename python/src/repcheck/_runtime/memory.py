@@ -69,6 +69,11 @@ def spare_bytes(wanted: int) -> int:
     return wanted if wanted <= _ALWAYS_FITS else min(wanted, available_bytes() // 4)
 
 
+def can_spare(needed: int, most: float = math.inf) -> bool:
+    """For what only saves time, and is of no use in part."""
+    return needed <= most and spare_bytes(needed) == needed
+
+
 class Scratch(threading.local):
     """One reusable buffer for each thread: fresh memory would cost a page fault per 512 values."""
 

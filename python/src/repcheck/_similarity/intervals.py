@@ -21,7 +21,7 @@ def left_out_scores(
     pairs: Indices,
     rng: np.random.Generator,
 ) -> Floats:
-    """Leave out each twentieth of the rows in turn. `prepared` is `prepare(mats)`."""
+    """Leave out each twentieth of the rows in turn. `prepared` has all of `mats`."""
     if mats.n_rows < MIN_ROWS:
         raise InputError(
             f"An interval needs at least {MIN_ROWS} rows to hold its level, and there are "

@@ -135,10 +135,10 @@ class Request:
         pairs = all_pairs(count, row.symmetric) if split is None else _rectangle(split, count)
         share = 1 if split is None else len(pairs) / (count * (count - 1) / 2)
         shuffles = self.permutations or (groups is not None) * CHANCE_SHUFFLES
-        prepare = partial(Prepared, self.measure, job=Job(share, shuffles))
-        prepared = prepare(source)
+        prepared = Prepared(self.measure, source, Job(share, shuffles))
         if self.interval is not None:  # first, since its pass over the rows may give the scores too
             assert isinstance(source, MatrixSet)
+            prepare = partial(Prepared, self.measure, job=Job(share))  # folds are not shuffled
             left_out = left_out_scores(prepare, prepared, source, pairs, self.fold_rng)
         values = prepared.scores(pairs)
         if isinstance(self.measure, OwnFunction) and isinstance(source, MatrixSet):

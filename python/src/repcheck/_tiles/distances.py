@@ -10,10 +10,9 @@ from .._inputs.matrix import Matrix
 from .._runtime.arrays import EPS32, EPS64, Floats, Indices
 from .._runtime.dialect import listing, position
 from .._runtime.errors import Undefined
-from .._runtime.memory import require_memory, spare_bytes
-from .._runtime.threads import parallel_map
+from .._runtime.memory import can_spare, require_memory
 from .loops import distances_between, finish_distances, settle_nearest
-from .walk import TILE_ROWS, Rows, copy_tile, is_wide, lower_tiles, sum_over_columns
+from .walk import Rows, copy_tile, fill_symmetric, is_wide, sum_over_columns
 
 # Bounds the error of computing a distance, as a share of it.
 RELATIVE_ERROR = 2.0**-41
@@ -155,11 +154,8 @@ class _Points(Distances):
 
     def screen(self, k: int) -> Screen:
         """Single precision rules most rows out. The rest get their exact distances."""
-        width, most, plain = (
-            self._rows.shape[1],
-            self.count // _ROWS_PER_CANDIDATE,
-            super().screen(k),
-        )
+        width, most = self._rows.shape[1], self.count // _ROWS_PER_CANDIDATE
+        plain = super().screen(k)
         if width < _LEAST_SCREENED_WIDTH or most < 4 * k or self._norms.max() > _LARGEST_SINGLE:
             return plain
         rough = _rough_products(self._shifted.astype(np.float32))
@@ -191,15 +187,12 @@ class _Points(Distances):
 def _rough_products(points: Any) -> Callable[[slice], Any]:
     """Of some rows with all. Where they fit, all are kept, since symmetry then saves half."""
     count = len(points)
-    if spare_bytes(min(4 * count**2, _KEPT_BYTES)) < 4 * count**2:
+    if not can_spare(4 * count**2, _KEPT_BYTES):
         return lambda rows: points[rows] @ points.T
     square = np.empty((count, count), points.dtype)
-
-    def store(tile: tuple[slice, slice]) -> None:
-        square[tile] = products = points[tile[0]] @ points[tile[1]].T
-        square[tile[::-1]] = products.T
-
-    parallel_map(store, lower_tiles(count, 2 * TILE_ROWS), "Finding neighbours")
+    fill_symmetric(
+        square, lambda rows, columns: points[rows] @ points[columns].T, "Finding neighbours"
+    )
     return square.__getitem__
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import EPS32, Floats
+from .products import UNBIASED
 
 SCORE_ERROR = 1e-7
 _LEAST_ROWS, _LEAST_WORK = 128, 2**26
@@ -39,8 +40,8 @@ def single_shift(matrix: Matrix) -> NDArray[np.float32] | None:
         return None
     # Unrelated rows have products of size / sqrt(width), and so has the rounding, times eps.
     np.fill_diagonal(kernel, 0)
-    pulls = (kernel.sum(axis=1) - kernel.sum() / (2 * _SAMPLE_ROWS - 2)) / (_SAMPLE_ROWS - 2)
-    centred = (kernel - pulls - pulls[:, None])[np.triu_indices(_SAMPLE_ROWS, 1)]
+    offsets = UNBIASED.offsets(kernel.sum(axis=1)[None], kernel.diagonal()[None])
+    centred = (kernel - offsets - offsets.T)[np.triu_indices(_SAMPLE_ROWS, 1)]
     if centred.std() < size / np.sqrt(matrix.width) / 2:
         return None
     # Dither makes errors unrelated. Without it the few distinct products of binary data would round

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -47,11 +48,14 @@ class Shuffles:
         else:
             is_long = orders.size * count * len(right) >= _COMPILED_VALUES
             compiled = is_long or views[0].values.is_compiled
-            out, step = np.empty((len(orders), len(left), len(right))), room // 2
-            for down in slices(len(left), wanted if room >= wanted else step):
-                for across in slices(len(right), wanted if room >= wanted else step):
-                    stacks = self._stacks(views, [left[down], right[across]], compiled)
-                    out[:, down, across] = _from_stacks(*stacks, orders, compiled)
+            out = np.empty((len(orders), len(left), len(right)))
+            step = wanted if room >= wanted else room // 2
+            for down, across in product(slices(len(left), step), slices(len(right), step)):
+                groups = [left[down], right[across]]
+                # In no variable, so that stacks are freed before the next ones are made.
+                out[:, down, across] = _from_stacks(
+                    *self._stacks(views, groups, compiled), orders, compiled
+                )
         if diagonals is not None:
             first, second = diagonals[left], np.ascontiguousarray(diagonals[right].T)
             for batch in slices(len(orders), max(1, _GATHERED_VALUES // second.size)):

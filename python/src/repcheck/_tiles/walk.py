@@ -178,15 +178,25 @@ def sum_over_columns(
     count = matrix.n_rows
     square, blocks = np.empty((count, count)), slices(matrix.width, step)
 
-    def add_up(tile: tuple[slice, slice]) -> None:
-        total = term(*tile, blocks[0]).astype(np.float64, copy=False)
+    def add_up(rows: slice, columns: slice) -> Floats:
+        total = term(rows, columns, blocks[0]).astype(np.float64, copy=False)
         for block in blocks[1:]:
-            total += term(*tile, block)
-        square[tile[::-1]] = total.T
-        square[tile] = total
+            total += term(rows, columns, block)
+        return total
 
-    parallel_map(add_up, lower_tiles(count, _WIDE_TILE_ROWS), "Reading columns")
+    fill_symmetric(square, add_up, "Reading columns")
     return square
+
+
+def fill_symmetric(square: Any, tile_of: Callable[[slice, slice], Any], description: str) -> None:
+    """Compute the tiles on and below the diagonal, and mirror them."""
+
+    def store(tile: tuple[slice, slice]) -> None:
+        values = tile_of(*tile)
+        square[tile[::-1]] = values.T
+        square[tile] = values
+
+    parallel_map(store, lower_tiles(len(square), _WIDE_TILE_ROWS), description)
 
 
 def copy_tile(square: Floats, rows: Rows, columns: Rows, out: Floats) -> Floats:
