@@ -34,8 +34,9 @@ def publish(suite: str, table: list[str]) -> None:
 
 def main() -> None:
     known = sorted(path.stem for path in Path(__file__).parent.glob("suites/*.py"))
+    usual = [suite for suite in known if suite != "gpu"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=known, help=", ".join(known))
+    parser.add_argument("suites", nargs="*", default=usual, help=", ".join(known))
     parser.add_argument("--publish", action="store_true", help="rewrite the manual's tables")
     arguments = parser.parse_args()
     sys.path.append(str(ORACLE))

@@ -13,30 +13,23 @@ def seeded():
 
 @pytest.fixture
 def device(monkeypatch):
-    """CPU tensors take the path of GPU tensors. It has `free` bytes, and notes its `products`."""
-    device, matmul = SimpleNamespace(free=2**33, products=[]), torch.matmul
+    """New tensors are on the GPU. With none, CPU tensors take the path of GPU tensors.
 
-    def noted(left, right, **options):
-        device.products.append((*left.shape, right.shape[-1]))
-        return matmul(left, right, **options)
+    It has `free` bytes, and notes the most rows that were `fetched` to the host at once.
+    """
+    device, stored = SimpleNamespace(free=2**36, fetched=0), Matrix.stored
 
-    monkeypatch.setattr("repcheck._runtime.devices.DEVICE_TYPES", {"cpu"})
-    monkeypatch.setattr(torch, "matmul", noted)
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (device.free, 2**34))
-    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: 700)
-    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda _: 700)
-    return device
-
-
-@pytest.fixture
-def cpu_as_device(device, monkeypatch):
-    """Nor may they be read on the host."""
-    monkeypatch.setattr(torch.Tensor, "__array__", None)
-    stored = Matrix.stored
-
-    def only_a_sample(matrix, *place):
+    def noted(matrix, *place):
         piece = stored(matrix, *place)
-        assert len(piece) < 30 or not torch.is_tensor(matrix.values)
+        device.fetched = max(device.fetched, len(piece) * torch.is_tensor(matrix.values))
         return piece
 
-    monkeypatch.setattr(Matrix, "stored", only_a_sample)
+    monkeypatch.setattr(Matrix, "stored", noted)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (device.free, 2**36))
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: 700)
+    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda _: 700)
+    if not torch.cuda.is_available():
+        monkeypatch.setattr("repcheck._runtime.devices.DEVICE_TYPES", {"cpu"})
+        monkeypatch.setattr(torch.Tensor, "__array__", None)
+    with torch.device("cuda" if torch.cuda.is_available() else "cpu"):
+        yield device

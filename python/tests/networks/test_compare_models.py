@@ -43,13 +43,6 @@ def test_many_rows_stream_to_the_same_scores(kind):
     assert peak < sum(m.nbytes for m in mats) / 3
 
 
-def test_a_device_sums_from_the_first_batch(cpu_as_device, monkeypatch):
-    monkeypatch.setattr("repcheck._similarity.networks.on_host", None)
-    a, b, x = network(5), network(7), torch.randn(53, 6).double()
-    expected = definitions.linear_cka(outputs(a, x) + outputs(b, x))[:2, 2:]
-    np.testing.assert_allclose(compare_models(a, b, x.split(10)).values, expected, atol=1e-9)
-
-
 def test_a_shuffling_loader_still_gives_a_diagonal_of_one():
     model = network(5, 4).append(nn.Dropout())
     loader = DataLoader(TensorDataset(torch.randn(50, 6)), batch_size=16, shuffle=True)

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._runtime.arrays import EPS64
+from .._runtime.devices import device_of
 from .._runtime.dialect import literal, position, spell
 from .._runtime.errors import InputError, InputTypeError
 from .._runtime.memory import require_room_for_pairs
@@ -77,6 +79,34 @@ def read_named(
     for matrix in matrices:
         _check_labels(matrix)
     return MatrixSet(tuple(matrices), tuple(labels))
+
+
+def device_matrices(items: list[Any], names: list[str]) -> list[Matrix] | None:
+    """None unless all are ordinary matrices on one device. The host's checks explain the rest."""
+    devices = {device_of(item) for item in items}
+    if len(devices) != 1 or None in devices:
+        return None
+    import torch
+
+    if not all(
+        item.ndim == 2
+        and item.numel()
+        and item.is_floating_point()
+        and item.itemsize > 1  # float8 has next to no operations
+        and item.layout == torch.strided
+        for item in items
+    ):
+        return None
+    tensors = [item.detach() for item in items]
+    sizes = [torch.linalg.vector_norm(tensor, torch.inf) for tensor in tensors]
+    if not all(
+        size == 0 or _SMALLEST_SCALE < size < _LARGEST_SCALE for size in torch.stack(sizes).tolist()
+    ):
+        return None
+    return [
+        Matrix(tensor, name, max(torch.finfo(tensor.dtype).eps, EPS64))
+        for tensor, name in zip(tensors, names, strict=True)
+    ]
 
 
 def check_same_rows(matrices: Sequence[Matrix]) -> None:

@@ -1,13 +1,13 @@
 """Input that has passed the door, read by blocks as C-ordered float64."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import EPS64, Floats, Indices, slices
-from .._runtime.devices import device_of, library_of
+from .._runtime.devices import device_of, library_of, sent_to
 from .._runtime.dialect import literal, position
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
@@ -21,10 +21,9 @@ _MOST_FILLED, _LEAST_SPARSE_WORK = 0.1, 2**30
 @saved_part
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """A 2-D array or CSR matrix of finite real numbers, in the dtype and order that it came in.
+    """A 2-D array, CSR matrix or GPU tensor of finite numbers, in the dtype and order it came in.
 
     `name` is how messages call it, and `eps` is the machine epsilon of the dtype it came in.
-    `came_from` is the GPU, if any, that held these rows and can compute their products.
     """
 
     values: Any
@@ -32,7 +31,6 @@ class Matrix:
     eps: float = EPS64
     columns: tuple[str, ...] | None = None
     row_labels: Any = None
-    came_from: Any = None
 
     @property
     def n_rows(self) -> int:
@@ -42,21 +40,30 @@ class Matrix:
     def width(self) -> int:
         return int(self.values.shape[1])
 
+    @property
+    def device(self) -> Any:
+        return device_of(self.values)
+
+    def on_host(self) -> "Matrix":
+        return self if self.device is None else replace(self, values=self.stored(slice(None)))
+
     def stored(self, rows: slice | Indices, columns: slice = slice(None)) -> np.ndarray:
         """A dense piece in the stored dtype and order. It may be the user's memory."""
         piece = self.values[rows, columns]
         if isinstance(piece, np.ndarray):
             return piece
-        return piece.toarray() if device_of(piece) is None else piece.double().numpy(force=True)
+        if device_of(piece) is None:
+            return piece.toarray()
+        return (piece if piece.itemsize >= 4 else piece.float()).numpy(force=True)
 
     def block(self, rows: slice | Indices, columns: slice = slice(None)) -> Floats:
         """Memory order changes the last bits, so computing starts from this. Never write to it."""
         return np.ascontiguousarray(self.stored(rows, columns), dtype=np.float64)
 
     def shifted(self, rows: slice | Indices, shift: Floats, out: Floats | None = None) -> Floats:
-        """A block minus `shift`, in `out` or in a new array. A device's rows stay there."""
-        if (device := device_of(self.values)) is not None:
-            return library_of(device).subtract(self.values[rows], shift, out=out)
+        """A block minus `shift`, in `out`, which may be on the rows' device, or in a new array."""
+        if (device := device_of(out)) is not None:
+            return library_of(device).subtract(self.values[rows], sent_to(device, shift), out=out)
         return np.subtract(self.stored(rows), shift, out=out, dtype=np.float64, order="C")
 
     @property
@@ -100,8 +107,10 @@ class Matrix:
 
     def is_constant(self) -> bool:
         """Whether all rows are the same."""
-        first = self.stored(slice(1))
-        return all((self.stored(rows) == first).all() for rows in [slice(2), *self.row_blocks()])
+        first, second = self.stored(slice(2))[[0, -1]]
+        if (first != second).any():
+            return False
+        return all((self.stored(rows) == first).all() for rows in self.row_blocks())
 
     def column_name(self, column: int) -> str:
         place = str(position(column))
@@ -137,6 +146,17 @@ class MatrixSet:
     def widths(self) -> list[int]:
         return [matrix.width for matrix in self]
 
+    @property
+    def device(self) -> Any:
+        """All are on one device, or on the host."""
+        return self.matrices[0].device
+
+    def on_host(self) -> "MatrixSet":
+        return self if self.device is None else self.each(Matrix.on_host)
+
+    def each(self, change: Callable[[Matrix], Matrix]) -> "MatrixSet":
+        return MatrixSet(tuple(map(change, self)), self.labels)
+
     def constant(self) -> list[bool]:
         return [matrix.is_constant() for matrix in self]
 
@@ -144,4 +164,4 @@ class MatrixSet:
         return MatrixSet(tuple(self[i] for i in indices), tuple(self.labels[i] for i in indices))
 
     def take(self, rows: slice | Indices) -> "MatrixSet":
-        return MatrixSet(tuple(matrix.take(rows) for matrix in self), self.labels)
+        return self.each(lambda matrix: matrix.take(rows))

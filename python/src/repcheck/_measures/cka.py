@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.matrix import Matrix
+from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.moments import Moments
 from .._runtime.dialect import literal
 from .._runtime.options import choice, flag
 from .._tiles.products import DOUBLE
 from .._tiles.walk import PairValues
-from .linear_kernel import ESTIMATORS, FeatureSide, linear_kernels, sample_side_is_cheaper
+from .estimators import ESTIMATORS
+from .linear_kernel import FeatureSide, linear_kernels, sample_side_is_cheaper
+from .on_device import on_device
 from .on_tiles import TilesMeasure
 from .protocol import Job, Measure, require_rows
 
@@ -65,6 +67,10 @@ class HSIC(TilesMeasure):
 
     def finish(self, scores: Any, count: int) -> Any:
         return scores if self.why_zero else scores / self.estimator.divisor(count)
+
+    def for_device(self, mats: MatrixSet, job: Job) -> Measure | None:
+        can_stay = self._kernel_type == "linear" and mats.n_rows >= self.estimator.min_rows
+        return on_device(self, self.estimator, mats, job) if can_stay else None
 
     def for_job(self, source: Any, job: Job) -> Measure:
         require_rows(source, self.estimator.min_rows, *self._needs_rows)

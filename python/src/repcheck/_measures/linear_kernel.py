@@ -1,7 +1,6 @@
-"""The estimators of HSIC, the linear kernel on the feature side, and the choice of a side."""
+"""The linear kernel on the feature side, and the choice of a side."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,47 +16,23 @@ from .._runtime.memory import can_spare
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
 from .._tiles.precision import may_be_single
-from .._tiles.products import DOUBLE, DOUBLE_OFF_DIAGONAL, UNBIASED, Centring
+from .._tiles.products import Centring
 from .._tiles.shuffles import matrices_that_fit
 from .._tiles.walk import PairValues
+from .estimators import Corrected, Estimator
 from .on_moments import MomentsComparison, MomentsMeasure, column_form
-from .on_tiles import TilesMeasure, cosines
+from .on_tiles import TilesMeasure
 from .protocol import Comparison, Job
 from .row_products import LinearKernel
 
-# Where the corrections leave less than this share of |X'X|^2, under ten digits are right.
-_LEAST_SHARE = 1e-6
 # What centring and comparing one kernel value costs, in columns of its matrix product.
 _VALUE_COST = 100
-# The same for fetching it in a shuffle, and what a multiplication costs on a GPU, as a guess.
-_LOOK_UP_COST, _DEVICE_COST = 25, 1 / 16
+# The same for fetching it in a shuffle.
+_LOOK_UP_COST = 25
 _KEPT_BYTES = 2**31
 _ALWAYS_SAMPLE_SIDE = 64
 _MANY_PAIRS = 50
 _GATHERED_VALUES = 2**18
-
-
-@dataclass(frozen=True)
-class Estimator:
-    """HSIC is the inner product of two kernels after `centring`, over `divisor(n)`.
-
-    With centred features and a the squared row norms, that inner product for the linear kernel is
-    |X'Y|^2 - u a.a' + v sum(a) sum(a'), where `corrections(n)` gives u and v.
-    """
-
-    centring: Centring
-    min_rows: int
-    divisor: Callable[[int], float]
-    corrections: Callable[[int], tuple[float, float]]
-
-
-ESTIMATORS = {
-    "gretton": Estimator(DOUBLE, 2, lambda n: (n - 1) ** 2, lambda n: (0, 0)),
-    "song": Estimator(
-        UNBIASED, 4, lambda n: n * (n - 3), lambda n: (n / (n - 2), 1 / ((n - 1) * (n - 2)))
-    ),
-    "lange": Estimator(DOUBLE_OFF_DIAGONAL, 4, lambda n: n * (n - 3), lambda n: (1, 0)),
-}
 
 
 def sample_side_is_cheaper(source: Source, job: Job) -> bool:
@@ -71,18 +46,17 @@ def sample_side_is_cheaper(source: Source, job: Job) -> bool:
     between = job.share * (widths.sum() ** 2 / 2 - own)
     if all(matrix.stays_sparse for matrix in source):
         return count**2 * n_mats < own + between  # the products cost little more than storing them
-    on_device = _DEVICE_COST if any(matrix.came_from for matrix in source) else 1
-    columns = sum(m.width * min(on_device, 1 / 2 if may_be_single(m) else 1) for m in source)
+    columns = sum(m.width / (1 + may_be_single(m)) for m in source)
     walk = columns + n_mats * (_VALUE_COST + n_mats)
     look_up = n_mats * (_LOOK_UP_COST + job.share * n_mats * 2)
     shuffle = look_up if not job.shuffles or matrices_that_fit(count, 2) == 2 else walk
-    by_features = (own + between) * (count * on_device + _VALUE_COST)
+    by_features = (own + between) * (count + _VALUE_COST)
     by_samples = count**2 / 2 * (walk + job.shuffles * shuffle)
     return by_samples < by_features + job.shuffles * count * between
 
 
 def linear_kernels(mats: MatrixSet, centring: Centring) -> Callable[[Matrix], PairValues]:
-    kept = sum(8 * m.n_rows * (m.n_rows if m.came_from else min(m.n_rows, m.width)) for m in mats)
+    kept = sum(8 * m.n_rows * min(m.n_rows, m.width) for m in mats)
     has_room = can_spare(kept, _KEPT_BYTES)
     return partial(LinearKernel, has_room=has_room, diagonal_counts=centring.reads_diagonal)
 
@@ -116,46 +90,34 @@ class FeatureSide(MomentsMeasure):
         return self.kernel.comparison(source, self.kernel.each(self.kernel.prepare, source))
 
 
-class _Corrected(MomentsComparison):
+class _Corrected(Corrected):
     def __init__(self, measure: FeatureSide, mats: Source, forms: list[Form]) -> None:
-        super().__init__(measure, mats, forms)
-        self._count, self._estimator = mats.n_rows, measure.estimator
-        self._norm_weight, self._trace_weight = self._estimator.corrections(mats.n_rows)
-        spreads = [form.spread for form in forms]
-        self._traces = np.array([np.trace(spread.gram) for spread in spreads])
+        self._biased, spreads = MomentsComparison(measure, mats, forms), [f.spread for f in forms]
         if isinstance(mats, Moments):
             self._norm_products = mats.norm_products
-        elif self._norm_weight:
-            self._norms = _squared_row_norms(spreads)
-            self._norm_products = self._norms @ self._norms.T
         else:
-            self._norm_products = np.zeros((len(mats),) * 2)
-        biased = np.array([np.vdot(spread.gram, spread.gram) for spread in spreads])
-        own = np.column_stack([np.arange(len(mats))] * 2)
-        self._squares = self._corrected(biased, self._norm_products.diagonal(), own)
-        self.unresolved = np.flatnonzero(self._squares <= _LEAST_SHARE * biased)
+            needs_norms = measure.estimator.corrections(mats.n_rows)[0]
+            shape = len(mats), mats.n_rows
+            self._norms = _squared_row_norms(spreads) if needs_norms else np.zeros(shape)
+            self._norm_products = self._norms @ self._norms.T
+        own = [(np.trace(s.gram), np.vdot(s.gram, s.gram)) for s in spreads]
+        super().__init__(measure, mats, forms, np.c_[own, self._norm_products.diagonal()])
 
-    def scores(self, pairs: Indices) -> Floats:
-        norm_products = self._norm_products[pairs[:, 0], pairs[:, 1]]
+    def sums(self, pairs: Indices) -> tuple[Floats, Floats]:
         if isinstance(self.source, Moments) and len(pairs) > _MANY_PAIRS:
             spans = np.array([(span.start, span.stop) for span in self.source.schema.spans])
             biased = squared_norms(Tile(self.source.products, pairs, *spans[pairs.T]))
         else:
-            biased = super().scores(pairs)
-        return self._scaled(self._corrected(biased, norm_products, pairs), pairs)
+            biased = self._biased.scores(pairs)
+        return biased, self._norm_products[pairs[:, 0], pairs[:, 1]]
 
-    def self_scores(self, indices: Indices) -> Floats:
-        return self._scaled(self._squares[indices], np.column_stack([indices, indices]))
-
-    def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
-        biased = super().shuffled_scores(pairs, orders)
-        norm_products = np.zeros(biased.shape)
-        if self._norm_weight:
-            by_row = np.ascontiguousarray(self._norms.T)
-            for batch in slices(len(orders), max(1, _GATHERED_VALUES // by_row.size)):
-                products = self._norms @ by_row.take(orders[batch], axis=0)
-                norm_products[batch] = products[:, pairs[:, 0], pairs[:, 1]]
-        return self._scaled(self._corrected(biased, norm_products, pairs), pairs)
+    def shuffled_sums(self, pairs: Indices, orders: Indices) -> tuple[Floats, Floats]:
+        biased = self._biased.shuffled_scores(pairs, orders)
+        norm_products, by_row = np.empty(biased.shape), np.ascontiguousarray(self._norms.T)
+        for batch in slices(len(orders), max(1, _GATHERED_VALUES // by_row.size)):
+            products = self._norms @ by_row.take(orders[batch], axis=0)
+            norm_products[batch] = products[:, pairs[:, 0], pairs[:, 1]]
+        return biased, norm_products
 
     def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:
         mats, widths = self.source, np.array(self.source.widths)
@@ -177,19 +139,6 @@ class _Corrected(MomentsComparison):
                 return None
             scores.append(rest.scores(pairs))
         return np.array(scores)
-
-    def chance(self, pairs: Indices) -> Floats:
-        left, right = self._traces[pairs.T]
-        return self._scaled(self._estimator.centring.mean_product(left, right, self._count), pairs)
-
-    def _corrected(self, biased: Floats, norm_products: Floats, pairs: Indices) -> Floats:
-        left, right = self._traces[pairs.T]
-        return biased - self._norm_weight * norm_products + self._trace_weight * left * right
-
-    def _scaled(self, products: Floats, pairs: Indices) -> Floats:
-        if self.measure.kernel.why_zero:
-            return cosines(products, *self._squares[pairs.T])
-        return products / self._estimator.divisor(self._count)
 
 
 def _squared_row_norms(spreads: list[Spread]) -> Floats:

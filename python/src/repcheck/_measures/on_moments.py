@@ -13,7 +13,7 @@ from .._moments.spread import Spread, spread_of
 from .._runtime.arrays import Floats, Indices
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
-from .protocol import Comparison, Measure
+from .protocol import Comparison, Job, Measure
 
 # Up to this size, laying the forms out in panels takes longer than comparing them plainly.
 _FEW_PAIRS, _FEW_VALUES = 3, 2**12
@@ -38,6 +38,9 @@ class MomentsMeasure(Measure):
 
     def chance(self, forms: list[Any], pairs: Indices) -> Floats | None:
         return None
+
+    def for_device(self, mats: MatrixSet, job: Job) -> Measure | None:
+        return self if max(mats.widths) <= mats.n_rows else None
 
     def comparison(self, source: Source, forms: list[Any]) -> Comparison:
         return MomentsComparison(self, source, forms)

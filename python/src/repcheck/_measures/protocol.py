@@ -44,6 +44,10 @@ class Measure(ABC):
         """May refuse these matrices, or give an equal measure that is cheaper for them."""
         return self
 
+    def for_device(self, mats: MatrixSet, job: Job) -> "Measure | None":
+        """An equal measure that reads these tensors on their GPU. For None they go to the host."""
+        return None
+
     def comparison(self, source: Source, forms: list[Any]) -> "Comparison":
         """Fast paths go in a subclass of `Comparison`, which this then returns."""
         return Comparison(self, source, forms)
@@ -110,6 +114,9 @@ class Prepared:
     """A comparison that answers for all matrices: NaN, with one warning, where it cannot score."""
 
     def __init__(self, measure: Measure, source: Source, job: Job = SCORES_OF_ALL_PAIRS) -> None:
+        if isinstance(source, MatrixSet) and source.device is not None:
+            there = measure.for_device(source, job)
+            measure, source = (measure, source.on_host()) if there is None else (there, source)
         constant, reasons = np.array(source.constant()), []
         kept, self._place = np.flatnonzero(~constant), np.full(len(source), -1)
         if constant.any():

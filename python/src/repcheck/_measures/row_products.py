@@ -25,7 +25,7 @@ _BLOCK_COLUMNS = {4: 2048, 8: 512}
 class LinearKernel(PairValues):
     """About a typical row, which unlike the mean ignores an outlier.
 
-    With `has_room` it keeps what saves time: the shifted rows or, from a GPU, all their products.
+    With `has_room` it keeps the shifted rows, which saves time.
     """
 
     def __init__(
@@ -33,8 +33,7 @@ class LinearKernel(PairValues):
     ) -> None:
         self._norm_type = np.float64 if diagonal_counts else None
         self.count, self._matrix, self._has_room = matrix.n_rows, matrix, has_room
-        in_one_piece = matrix.stays_sparse and is_wide(matrix)
-        self._at_once = in_one_piece or (bool(matrix.came_from) and (has_room or is_wide(matrix)))
+        self._at_once = matrix.stays_sparse and is_wide(matrix)
         if not self._at_once and self._start_in_single_precision():
             self.score_error = SCORE_ERROR
         else:
@@ -93,16 +92,12 @@ class LinearKernel(PairValues):
         return norms
 
     def _summed_square(self) -> Floats:
-        """The cross-products of the transpose, which know of sparse rows and of GPUs."""
+        """The cross-products of the transpose, which know of sparse rows."""
         matrix = self._matrix
         require_room_for_square(matrix)
-        sparse = matrix.sparsely_shifted(self._shift).T if matrix.stays_sparse else None
+        sparse = matrix.sparsely_shifted(self._shift).T
         return gram(
-            lambda part, _: self._read(_ALL, part).T,
-            matrix.width,
-            self.count,
-            sparse=sparse,
-            came_from=matrix.came_from,
+            lambda part, _: self._read(_ALL, part).T, matrix.width, self.count, sparse=sparse
         )
 
     def _read(self, rows: Rows, features: slice) -> Any:

@@ -53,7 +53,7 @@ class Form:
         if self.projection is None:
             self.spread.centred(rows, out)
         else:
-            np.matmul(self.spread.centred(rows), self.projection, out=out)
+            self.spread.turned(rows, self.projection, out)
 
 
 def plain_spread(source: Matrix | Spread) -> Spread:

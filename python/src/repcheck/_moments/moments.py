@@ -185,17 +185,15 @@ def _typical_row(mats: MatrixSet) -> Floats:
 
 def _extended_sums(mats: MatrixSet, shift: Floats) -> Floats:
     """The sum of z z', where z is a shifted row, each matrix's squared norm of it, and 1."""
-    spans, width, device = Schema.of(mats).spans, len(shift), device_of(mats[0].values)
-    library = library_of(device)
-    shifts = [library.asarray(shift[span], device=device) for span in spans]
+    spans, width = Schema.of(mats).spans, len(shift)
 
     def write(rows: slice, out: Floats) -> None:
         for index, span in enumerate(spans):
-            shifted = mats[index].shifted(rows, shifts[index], out[:, span])
-            out[:, width + index] = library.linalg.vecdot(shifted, shifted)
+            shifted = mats[index].shifted(rows, shift[span], out[:, span])
+            out[:, width + index] = library_of(device_of(out)).linalg.vecdot(shifted, shifted)
         out[:, -1] = 1
 
-    return gram(write, mats.n_rows, width + len(mats) + 1, device, came_from=mats[0].came_from)
+    return gram(write, mats.n_rows, width + len(mats) + 1, mats.device)
 
 
 def _centred(schema: Schema, shift: Floats, sums: Floats) -> Moments:
@@ -219,7 +217,7 @@ def _part_moments(mats: MatrixSet) -> Moments:
     def root(index: int) -> Floats:
         matrix = mats[index]
         spread = replace(moments.spread(index), matrix=matrix, stored_root=None)
-        is_short = count <= matrix.width and device_of(matrix.values) is None
+        is_short = count <= matrix.width
         return np.linalg.qr(spread.centred(slice(None)), "r") if is_short else spread.root()
 
     return replace(moments, roots=_each_root(root, schema, count))

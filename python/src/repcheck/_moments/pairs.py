@@ -7,7 +7,6 @@ Forms stand side by side in panels. A tile is the cross-products of two panels, 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -133,7 +132,7 @@ def pair_scores(forms: Sequence[Form], pairs: Indices, score: TileScore) -> Floa
     scores = np.empty(len(pairs))
     budget = min(_WAVE_VALUES, max(count * sum(layout.widths) // 2, _LEAST_WAVE_VALUES))
     is_small = count <= 2 * SLAB_ROWS and count * sum(layout.widths) <= _WAVE_VALUES
-    if is_small and _origin(forms) is None:
+    if is_small and forms[0].spread.device is None:
         panels = _whole_panels(forms, layout)
         _score_tiles(layout, layout.tiles, lambda k: panels[k[0]].T @ panels[k[1]], score, scores)
         return scores
@@ -209,11 +208,6 @@ def _sparse_scores(
     return np.reshape(parallel_map(score_pair, tasks, "Comparing"), (len(orders), -1))
 
 
-def _origin(forms: Sequence[Form]) -> Any:
-    matrices = (form.spread.matrix for form in forms if form.spread.matrix is not None)
-    return next(filter(None, (matrix.came_from for matrix in matrices)), None)
-
-
 def _project_late(forms: Sequence[Form], pairs: Indices) -> bool:
     """Projecting after the products is cheaper for few matrices."""
     raw = np.array([form.spread.width for form in forms], float)
@@ -244,7 +238,7 @@ def _panel(forms: Sequence[Form], layout: _Layout, panel: int) -> Panel:
         for index in layout.panels[panel]:
             forms[index].write_rows(rows, out[:, slice(*layout.spans[index])])
 
-    return Panel(layout.widths[panel], write, None, _origin([forms[layout.panels[panel][0]]]))
+    return Panel(layout.widths[panel], write, None, forms[0].spread.device)
 
 
 def _whole_panels(forms: Sequence[Form], layout: _Layout) -> list[Floats]:

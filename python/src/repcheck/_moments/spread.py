@@ -9,7 +9,7 @@ import numpy as np
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.blas import scipy_linalg
-from .._runtime.devices import device_of, library_of
+from .._runtime.devices import device_of, empty_on, library_of, sent_to
 from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
 from .._runtime.threads import parallel_map, progress
@@ -49,6 +49,10 @@ class Spread:
         return len(self.shift)
 
     @property
+    def device(self) -> Any:
+        return None if self.matrix is None else self.matrix.device
+
+    @property
     def mean(self) -> Floats:
         return self.shift + self.offset
 
@@ -64,7 +68,7 @@ class Spread:
     def centred(self, rows: slice | Indices, out: Floats | None = None) -> Floats:
         assert self.matrix is not None
         block = self.matrix.shifted(rows, self.shift, out)
-        block -= self.offset
+        block -= sent_to(device_of(out), self.offset)
         return block
 
     def squared_row_norms(self, rows: slice) -> Floats:
@@ -80,20 +84,16 @@ class Spread:
             return self.stored_root
         return square_root(self.gram, self._turned_gram)
 
+    def turned(self, rows: slice, turn: Floats, out: Floats) -> None:
+        """Write the centred rows times `turn`."""
+        device = device_of(out)
+        centred = self.centred(rows, empty_on(device, len(out), self.width))
+        library_of(device).matmul(centred, sent_to(device, turn), out=out)
+
     def _turned_gram(self, turn: Floats) -> Floats:
-        assert self.matrix is not None
-        matrix, device = self.matrix, device_of(self.matrix.values)
-        library = library_of(device)
-        shift, offset, turn = (
-            library.asarray(a, device=device) for a in (self.shift, self.offset, turn)
+        return gram(
+            lambda rows, out: self.turned(rows, turn, out), self.count, self.width, self.device
         )
-
-        def write(rows: slice, out: Floats) -> None:
-            centred = matrix.shifted(rows, shift)
-            centred -= offset
-            library.matmul(centred, turn, out=out)
-
-        return gram(write, self.count, self.width, device)
 
 
 def spread_of(matrix: Matrix) -> Spread:
@@ -107,10 +107,10 @@ def spread_of(matrix: Matrix) -> Spread:
     shift = matrix.typical_row()
     sparse = matrix.sparsely_shifted(shift) if matrix.stays_sparse else None
     shifted = Panel(
-        width, lambda rows, out: matrix.shifted(rows, shift, out), sparse, matrix.came_from
+        width, lambda rows, out: matrix.shifted(rows, shift, out), sparse, matrix.device
     )
     column = None if sparse is None else type(sparse)(np.ones((count, 1)))
-    ones = Panel(1, lambda rows, out: out.fill(1), column)
+    ones = Panel(1, lambda rows, out: out.__setitem__(..., 1), column, matrix.device)
     products, sums = cross_products([shifted, ones], count, [(0, 0), (1, 0)])
     offset = sums[0] / count
     subtract_outer(products, count, offset, offset)
@@ -150,11 +150,9 @@ def narrowed(matrix: Matrix, read_columns: Callable[[Matrix, slice], Floats]) ->
         )
 
     shape = matrix.width, count
-    products = gram(
-        lambda part, _: read_columns(matrix, part).T, *shape, came_from=matrix.came_from
-    )
+    products = gram(lambda part, _: read_columns(matrix, part).T, *shape)
     root = square_root(products, gram_after)
-    return Matrix(np.ascontiguousarray(root.T), matrix.name, matrix.eps, came_from=matrix.came_from)
+    return Matrix(np.ascontiguousarray(root.T), matrix.name, matrix.eps)
 
 
 def each_matrix(prepare: Callable[[Matrix], Result], matrices: Sequence[Matrix]) -> list[Result]:

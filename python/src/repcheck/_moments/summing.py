@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Floats, slices
-from .._runtime.devices import empty_on, free_bytes, library_of
-from .._runtime.errors import TooLargeError
+from .._runtime.devices import empty_on, has_room, library_of
 from .._runtime.memory import Scratch
 from .._runtime.threads import parallel_map, parallel_sum, progress
 
@@ -25,22 +24,19 @@ _PIECE = 768
 class Panel(NamedTuple):
     """Columns that are read together. `write(rows, out)` fills `out`, or returns the rows.
 
-    `sparse` may hold the same rows. Rows on the host that `came_from` a GPU are multiplied there.
+    `sparse` may hold the same rows. Rows on a `device` can write to an `out` there too.
     """
 
     width: int
     write: Write
     sparse: Any = None
-    came_from: Any = None
+    device: Any = None
 
 
 def cross_products(
-    panels: Sequence[Panel], count: int, pairs: Pairs, device: Any = None, slab_rows: int = 0
+    panels: Sequence[Panel], count: int, pairs: Pairs, slab_rows: int = 0
 ) -> list[Floats]:
-    """A'B over `count` rows, for each pair of panels. `slab_rows` limits the rows held at once.
-
-    With a `device`, the panels write there.
-    """
+    """A'B over `count` rows, for each pair of panels. `slab_rows` limits the rows held at once."""
     if all(panel.sparse is not None for panel in panels):
         from .sparse import dense_product
 
@@ -48,14 +44,8 @@ def cross_products(
     sizes = [panels[i].width * panels[j].width for i, j in pairs]
     width = sum(panel.width for panel in panels)
     needed = 8 * 2 * (sum(sizes) + min(count * width, _DEVICE_BLOCK_VALUES))
-    if device is not None and needed > (free := free_bytes(device)):
-        raise TooLargeError(
-            f"Summing cross-products needs {needed / 2**30:,.1f} GiB on {device}, and "
-            f"{free / 2**30:,.1f} GiB is free. Move the tensors to the CPU, or use fewer columns."
-        )
-    origin = next(filter(None, (panel.came_from for panel in panels)), None)
-    if origin is not None and needed <= free_bytes(origin):
-        panels, device = [_uploading(panel) for panel in panels], origin
+    if (device := panels[0].device) is not None and not has_room(device, needed):
+        device = None
     if device is None and (slab_rows or sum(sizes) > _PIECE**2):
         return _by_slabs(panels, count, pairs, slab_rows or max(SLAB_ROWS, _SLAB_VALUES // width))
     library, stops, scratch = library_of(device), list(accumulate(sizes)), Scratch()
@@ -94,19 +84,9 @@ def gram(
     slab_rows: int = 0,
     *,
     sparse: Any = None,
-    came_from: Any = None,
 ) -> Floats:
     """The cross-products of one panel with itself."""
-    panel = Panel(width, write, sparse, came_from)
-    return cross_products([panel], count, [(0, 0)], device, slab_rows)[0]
-
-
-def _uploading(panel: Panel) -> Panel:
-    def write(rows: slice, out: Any) -> None:
-        fill([panel], rows, [block := np.empty(out.shape)])
-        out.copy_(library_of(out.device).from_numpy(block))
-
-    return Panel(panel.width, write)
+    return cross_products([Panel(width, write, sparse, device)], count, [(0, 0)], slab_rows)[0]
 
 
 def row_blocks(count: int, width: int) -> list[slice]:

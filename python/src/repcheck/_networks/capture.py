@@ -8,7 +8,7 @@ import numpy as np
 
 from .layers import Layers
 from .probe import Probe, batch_count, reading
-from .stores import on_host, open_store
+from .stores import open_store
 
 
 def capture(
@@ -61,5 +61,5 @@ def capture(
     probe = Probe(model, layers, pool, feature_axis, "the model")
     with reading([probe], batches) as outputs, open_store(folder, batch_count(batches)) as store:
         for (matrices,) in outputs:
-            store.add(on_host(matrices))
+            store.add(matrices)
         return store.matrices()

@@ -1,4 +1,4 @@
-"""Keep the rows of several layers as they arrive, in memory or in .npy files."""
+"""Keep the rows of several layers as they arrive, in memory, on a GPU or in .npy files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,11 +8,14 @@ from urllib.parse import quote
 
 import numpy as np
 
+from .._runtime.devices import has_room
 from .._runtime.errors import InputError
 from .._runtime.memory import require_memory
 from .._runtime.threads import parallel_map
 
 Matrices = dict[str, np.ndarray]
+# Times the rows held: for the next ones, the other model's, the forward passes and the scores.
+_ROOM_FOR_HELD = 8
 
 
 class MemoryStore:
@@ -23,7 +26,8 @@ class MemoryStore:
         self._arrays: Matrices = {}
         self._counts: dict[str, int] = {}
 
-    def add(self, batch: Matrices) -> None:
+    def add(self, tensors: dict[str, Any]) -> None:
+        batch = _on_host(tensors)
         capacities = {
             name: max(len(rows) * self._expected_batches, 2 * self._counts.get(name, 0) + len(rows))
             for name, rows in batch.items()
@@ -52,6 +56,34 @@ class MemoryStore:
         return {name: self._arrays[name][:count] for name, count in self._counts.items()}
 
 
+class DeviceStore:
+    """Rows stay on their GPU while it has much room left, and then all go to the host."""
+
+    def __init__(self, expected_batches: int | None) -> None:
+        self._host, self._is_full = MemoryStore(expected_batches), False
+        self._batches: list[dict[str, Any]] = []
+        self._bytes = self._checked_bytes = 0
+
+    def add(self, tensors: dict[str, Any]) -> None:
+        self._bytes += sum(tensor.nbytes for tensor in tensors.values())
+        if self._bytes > 2 * self._checked_bytes and not self._is_full:
+            self._checked_bytes, device = self._bytes, next(iter(tensors.values())).device
+            self._is_full = not has_room(device, _ROOM_FOR_HELD * self._bytes)
+        self._batches.append({name: tensor.clone() for name, tensor in tensors.items()})
+        while self._is_full and self._batches:
+            self._host.add(self._batches.pop(0))
+
+    def matrices(self) -> dict[str, Any]:
+        if self._is_full:
+            return self._host.matrices()
+        import torch
+
+        batches = self._batches
+        joined = {name: torch.cat([b.pop(name) for b in batches]) for name in list(batches[0])}
+        self._batches = [dict(joined)]
+        return joined
+
+
 class FolderStore:
     """One .npy file for each layer. It never writes over a file."""
 
@@ -59,8 +91,8 @@ class FolderStore:
         self._folder = folder
         self._headers: dict[str, dict[str, Any]] = {}
 
-    def add(self, batch: Matrices) -> None:
-        for name, rows in batch.items():
+    def add(self, tensors: dict[str, Any]) -> None:
+        for name, rows in _on_host(tensors).items():
             if name not in self._headers:
                 self._create(name, rows[:0])
             header = self._headers[name]
@@ -95,14 +127,16 @@ class FolderStore:
         return self._folder / f"{quote(name, safe='#')}.npy"
 
 
-Store = MemoryStore | FolderStore
+Store = MemoryStore | DeviceStore | FolderStore
 
 
 @contextmanager
-def open_store(folder: str | Path | None, expected_batches: int | None) -> Iterator[Store]:
+def open_store(
+    folder: str | Path | None, expected_batches: int | None, on_device: bool = False
+) -> Iterator[Store]:
     """After an error no file is left, so that part of the rows cannot pass for all of them."""
     if folder is None:
-        yield MemoryStore(expected_batches)
+        yield (DeviceStore if on_device else MemoryStore)(expected_batches)
         return
     store = FolderStore(Path(folder).expanduser())
     try:
@@ -112,5 +146,5 @@ def open_store(folder: str | Path | None, expected_batches: int | None) -> Itera
         raise
 
 
-def on_host(tensors: dict[str, Any]) -> Matrices:
+def _on_host(tensors: dict[str, Any]) -> Matrices:
     return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}

@@ -16,11 +16,12 @@ def device_of(values: Any) -> Any:
     return values.device if is_tensor and values.device.type in DEVICE_TYPES else None
 
 
-def free_bytes(device: Any) -> int:
+def has_room(device: Any, needed_bytes: float) -> bool:
     """PyTorch's allocator can reuse what it has reserved."""
     cuda = library_of(device).cuda
-    spare = cuda.memory_reserved(device) - cuda.memory_allocated(device)
-    return cuda.mem_get_info(device)[0] + spare
+    if needed_bytes <= (free := cuda.mem_get_info(device)[0]):
+        return True
+    return needed_bytes <= free + cuda.memory_reserved(device) - cuda.memory_allocated(device)
 
 
 def empty_on(device: Any, *shape: int) -> Any:
@@ -30,6 +31,10 @@ def empty_on(device: Any, *shape: int) -> Any:
     # A tensor made in inference mode could not be written to outside it.
     with torch.inference_mode(False):
         return torch.empty(shape, dtype=torch.float64, device=device)
+
+
+def sent_to(device: Any, values: Any) -> Any:
+    return values if device is None else library_of(device).asarray(values, device=device)
 
 
 def library_of(device: Any) -> Any:

@@ -7,17 +7,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from .._inputs.checks import read_matrices
-from .._inputs.matrix import MatrixSet
 from .._moments.moments import Moments
 from .._networks.layers import Layers
 from .._networks.probe import Probe, batch_count, reading
-from .._networks.stores import on_host, open_store
+from .._networks.stores import open_store
 from .._runtime.devices import device_of
 from .._runtime.dialect import literal
 from .._runtime.errors import InputError
 from .._streaming.accumulator import Accumulator
-from .._streaming.sources import Source, with_origins
+from .._streaming.sources import Source, read_source
 from .result import Similarity
 from .similarity import Request
 
@@ -25,8 +23,6 @@ _OWNERS = ("model_a", "model_b")
 # Until there are this many rows, and this many for each column, they take less room than moments.
 _HELD_ROWS = 8192
 _HELD_ROWS_PER_COLUMN = 4
-# Up to this many columns, a GPU's rows are summed there from the first batch on.
-_DEVICE_COLUMNS = 4096
 
 _Outputs = list[dict[str, Any]]
 
@@ -95,30 +91,28 @@ def compare_models(
 
 def _gather(
     outputs: Iterator[_Outputs], count: int | None, folder: str | Path | None, may_stream: bool
-) -> tuple[Source, int]:
+) -> tuple[Source, int | None]:
     """The layers of both models in one source, and how many of them are the first model's."""
     first = next(outputs)
     outputs, split = chain([first], outputs), len(first[0])
     matrices = _side_by_side(first)
     width, batch_rows = sum(m.shape[1] for m in matrices), max(1, len(matrices[0]))
     most_rows = max(_HELD_ROWS, _HELD_ROWS_PER_COLUMN * width)
-    suits_device = device_of(matrices[0]) is not None and width <= _DEVICE_COLUMNS
-    if may_stream and (suits_device or (count or 0) * batch_rows > most_rows):
+    on_device = all(device_of(matrix) is not None for matrix in matrices)
+    if may_stream and (count or 0) * batch_rows > most_rows:
         return _streamed(outputs), split
     with ExitStack() as files:
         folders = [None if folder is None else Path(folder, owner) for owner in _OWNERS]
-        stores = [files.enter_context(open_store(place, count)) for place in folders]
+        stores = [files.enter_context(open_store(place, count, on_device)) for place in folders]
         n_rows = 0
         for read in outputs:
             for store, tensors in zip(stores, read, strict=True):
-                store.add(on_host(tensors))
+                store.add(tensors)
             n_rows += len(_side_by_side(read)[0])
             if may_stream and n_rows > most_rows:
                 return _streamed(chain([[store.matrices() for store in stores]], outputs)), split
         held = [store.matrices() for store in stores]
-    a, b = map(read_matrices, held, _OWNERS)
-    both = MatrixSet(a.matrices + b.matrices, a.labels + b.labels)
-    return with_origins(both, map(device_of, matrices)), split
+    return read_source(held[0], held[1], None, _OWNERS)
 
 
 def _streamed(outputs: Iterator[_Outputs]) -> Moments:

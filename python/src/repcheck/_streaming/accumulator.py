@@ -12,7 +12,7 @@ from .._runtime.pickling import public
 from .._runtime.threads import computation
 from .batches import column_orders, matching_order, read_batch, slots_of
 from .dask_arrays import holds_dask
-from .state import WAITING_ROWS, State
+from .state import State, waiting_rows
 
 
 @public()
@@ -49,7 +49,7 @@ class Accumulator:
     0.64
     """
 
-    _summed_from = WAITING_ROWS // 2
+    _may_wait = True
 
     def __init__(self) -> None:
         self._state, self._lock = State(), ProcessLock()
@@ -151,7 +151,7 @@ class Accumulator:
         lazy = holds_dask([batch[0].values])
         if not lazy:
             state.check_opening_rows(batch)
-        if lazy or batch.n_rows >= self._summed_from:
+        if lazy or not self._may_wait or 2 * batch.n_rows >= waiting_rows(batch):
             state = state.with_summed(batch)
         else:
             if not state.has_room_for(batch):

@@ -7,18 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.checks import check_same_rows, named_items, read_named
+from .._inputs.checks import check_same_rows, device_matrices, named_items, read_named
 from .._inputs.column_names import column_order, in_column_order
 from .._inputs.containers import Table, unpack
 from .._inputs.matrix import Matrix, MatrixSet
-from .._runtime.arrays import EPS64
-from .._runtime.devices import device_of
 from .._runtime.dialect import listing, spell
 from .._runtime.errors import InputError
 from .._runtime.pickling import saved_part
 from .dask_arrays import holds_dask, lazy_matrices
-
-_ORDINARY_SCALE = 1e29
 
 
 @saved_part
@@ -48,7 +44,7 @@ def read_batch(batch: Any, slots: Sequence[Slot]) -> MatrixSet | None:
     if slots:
         order = matching_order(slots, names, "this batch")
         items, labels, names = ([field[i] for i in order] for field in (items, labels, names))
-    unread = lazy_matrices(items, names) if holds_dask(items) else _device_matrices(items, names)
+    unread = lazy_matrices(items, names) if holds_dask(items) else device_matrices(items, names)
     matrices = unread or _host_matrices(items, names, slots)
     check_same_rows(matrices)
     if matrices[0].n_rows == 0:
@@ -120,29 +116,3 @@ def _as_row(vector: Matrix) -> Matrix:
     named = labels and all(isinstance(label, str) for label in labels)
     columns = tuple(map(str, labels)) if named else None
     return replace(vector, values=vector.block(slice(None)).T, columns=columns, row_labels=None)
-
-
-def _device_matrices(items: list[Any], names: list[str]) -> list[Matrix] | None:
-    """None unless all are ordinary matrices on one device. The host's checks explain the rest."""
-    devices = {device_of(item) for item in items}
-    if len(devices) != 1 or None in devices:
-        return None
-    import torch
-
-    if not all(
-        item.ndim == 2
-        and item.numel()
-        and item.is_floating_point()
-        and item.itemsize > 1  # float8 has next to no operations
-        and item.layout == torch.strided
-        for item in items
-    ):
-        return None
-    tensors = [item.detach() for item in items]
-    largest = torch.stack([tensor.abs().max().double() for tensor in tensors]).tolist()
-    if not all(size < _ORDINARY_SCALE for size in largest):
-        return None
-    return [
-        Matrix(tensor, name, max(torch.finfo(tensor.dtype).eps, EPS64))
-        for tensor, name in zip(tensors, names, strict=True)
-    ]

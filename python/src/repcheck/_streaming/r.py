@@ -31,7 +31,7 @@ def merge(state: Plain, other: Plain) -> Plain:
 
 def _restored(state: Plain) -> Accumulator:
     accumulator = Accumulator()
-    accumulator._summed_from = 0  # no rows wait, since saveRDS() would take them along
+    accumulator._may_wait = False  # saveRDS() would take those rows along
     if state is None:
         return accumulator
     slots = tuple(

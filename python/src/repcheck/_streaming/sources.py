@@ -1,13 +1,17 @@
 """Turn what a measure is given into rows or moments."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
-from .._inputs.checks import check_shape, named_items, read_named
+from .._inputs.checks import (
+    BYTES_PER_PAIR,
+    check_same_rows,
+    check_shape,
+    device_matrices,
+    named_items,
+    read_named,
+)
 from .._inputs.matrix import MatrixSet
 from .._moments.moments import Moments
-from .._runtime.devices import device_of
 from .._runtime.errors import InputTypeError
 from .accumulator import Accumulator
 from .dask_arrays import cluster_moments, holds_dask, lazy_matrices
@@ -18,7 +22,9 @@ Source = MatrixSet | Moments
 _BYTES_PER_PAIR = 100
 
 
-def read_source(mats: Any, other: Any, refusal: Exception | None) -> tuple[Source, int | None]:
+def read_source(
+    mats: Any, other: Any, refusal: Exception | None, arguments: tuple[str, str] = ("mats", "other")
+) -> tuple[Source, int | None]:
     """All the matrices in one source and, if there are `other` ones, how many are of `mats`.
 
     A caller that needs all rows gives a `refusal`, which is raised before any cluster work.
@@ -32,26 +38,23 @@ def read_source(mats: Any, other: Any, refusal: Exception | None) -> tuple[Sourc
         if refusal is not None:
             raise refusal
         return mats.moments(), None
-    items, labels, names = (
-        named_items(mats, "mats", _BYTES_PER_PAIR) if other is None else named_items(mats, "mats")
-    )
+    cost = _BYTES_PER_PAIR if other is None else BYTES_PER_PAIR
+    items, labels, names = named_items(mats, arguments[0], cost)
     split = None if other is None else len(items)
     if other is not None:
-        more = named_items(other, "other")
+        more = named_items(other, arguments[1])
         items, labels, names = items + more[0], labels + more[1], names + more[2]
+    if (tensors := device_matrices(items, names)) is not None:
+        check_shape(tensors[0], min_rows=2)
+        check_same_rows(tensors)
+        return MatrixSet(tuple(tensors), tuple(labels)), split
     if not holds_dask(items):
-        return with_origins(read_named(items, labels, names), map(device_of, items)), split
+        return read_named(items, labels, names), split
     if refusal is not None:
         raise refusal
     lazy = MatrixSet(tuple(lazy_matrices(items, names)), tuple(labels))
     check_shape(lazy[0], min_rows=2)
     return cluster_moments(lazy).checked(), split
-
-
-def with_origins(mats: MatrixSet, devices: Iterable[Any]) -> MatrixSet:
-    """Note the GPU, or None, that each matrix came from."""
-    noted = (replace(m, came_from=d) if d else m for m, d in zip(mats, devices, strict=True))
-    return MatrixSet(tuple(noted), mats.labels)
 
 
 def needs_all_rows(what: str) -> InputTypeError:

@@ -8,14 +8,24 @@ import numpy as np
 from .._inputs.checks import read_matrix
 from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.moments import Moments, Schema, moments_of
-from .._runtime.devices import device_of, empty_on
+from .._runtime.devices import device_of, empty_on, has_room
 from .._runtime.forks import cached_property
 from .._runtime.threads import computation
 from .batches import Slot
 from .dask_arrays import cluster_moments, holds_dask
 
 # Starting threads and merging moments cost as much as summing about two thousand rows.
-WAITING_ROWS = 16_384
+_WAITING_ROWS = 16_384
+# A GPU sums so quickly that merging, on the host, is all the cost.
+_DEVICE_WAITING_VALUES, _DEVICE_WAITING_ROWS = 2**28, 2**17
+
+
+def waiting_rows(batch: MatrixSet) -> int:
+    """How many rows of batches like this one may wait."""
+    if batch.device is None:
+        return _WAITING_ROWS
+    rows = min(_DEVICE_WAITING_ROWS, _DEVICE_WAITING_VALUES // sum(batch.widths))
+    return rows if has_room(batch.device, 8 * 8 * rows * sum(batch.widths)) else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +57,20 @@ class State:
         return replace(self, summed=moments if self.summed is None else self.summed.merge(moments))
 
     def has_room_for(self, batch: MatrixSet) -> bool:
-        fits = self.n_waiting + batch.n_rows <= WAITING_ROWS
-        return fits and device_of(batch[0].values) == device_of(self.buffer)
+        if self.buffer is None or batch.device != device_of(self.buffer):
+            return False
+        return self.n_waiting + batch.n_rows <= len(self.buffer)
 
     def flushed(self) -> "State":
         return replace(self, summed=self.total, n_waiting=0)
 
     def with_waiting(self, batch: MatrixSet) -> "State":
-        buffer, device, schema = self.buffer, device_of(batch[0].values), self.schema
-        if buffer is None or device_of(buffer) != device:
-            buffer, schema = empty_on(device, WAITING_ROWS, sum(batch.widths)), Schema.of(batch)
+        buffer, device, schema = self.buffer, batch.device, self.schema
+        if not self.has_room_for(batch):
+            buffer, schema = (
+                empty_on(device, waiting_rows(batch), sum(batch.widths)),
+                Schema.of(batch),
+            )
         rows = slice(self.n_waiting, self.n_waiting + batch.n_rows)
         for matrix, span in zip(batch, schema.spans, strict=True):
             buffer[rows, span] = matrix.stored(slice(None)) if device is None else matrix.values
