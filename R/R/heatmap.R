@@ -24,13 +24,15 @@ score_heatmap <- function(values, rows, columns, limits) {
     slanted_if_long(columns)
 }
 
-# Evenly spaced labels, long ones shortened in the middle.
+shortened <- function(text) {
+  cut <- paste0(substr(text, 1, 16), "...", substring(text, nchar(text) - 16))
+  ifelse(nchar(text) > 36, cut, text)
+}
+
+# Evenly spaced labels.
 thinned_labels <- function(labels) {
   places <- seq(1, length(labels), by = ceiling(length(labels) / most_labels))
-  text <- labels[places]
-  long <- nchar(text) > 36
-  text[long] <- paste0(substr(text, 1, 16), "...", substring(text, nchar(text) - 16))[long]
-  data.frame(place = places, text = text)
+  data.frame(place = places, text = shortened(labels[places]))
 }
 
 label_axis <- function(scale, labels, ...) {

@@ -5,8 +5,8 @@ similarity_fields <- c(
 #' Similarity scores, with what they mean
 #'
 #' Scores pairs of representations with any measure, and gives each score its chance level: what
-#' the same matrices would score if their rows were paired at random. On request it adds
-#' permutation tests and intervals.
+#' the same matrices would score if their rows were paired at random. It tests
+#' which scores are above that, and on request adds p-values and intervals.
 #'
 #' @param mats A list of matrices, data frames or vectors, with the same samples in their rows.
 #'   Its names become the labels. An [accumulator()] serves where no shuffles are needed.
@@ -17,20 +17,29 @@ similarity_fields <- c(
 #'   function of two numeric matrices that returns a number. Higher must be more alike, unless it
 #'   is a distance: one that scores a copy 0.
 #' @param permutations How often to shuffle the rows. With K shuffles the smallest p-value is
-#'   1 / (K + 1).
+#'   1 / (K + 1). `above_chance` is a test without them too.
 #' @param groups Optionally one label for each row. Rows are shuffled only within their group, so
 #'   agreement that the groups alone explain counts as chance.
+#' @param clusters Optionally one label for each row, for rows that belong together, such as the
+#'   trials of a condition. Tests and intervals take whole clusters as their units.
+#' @param series Whether tests and intervals allow for likeness between neighbouring rows. With
+#'   `NULL` they do if both matrices of some pair show it. Clusters make that needless.
 #' @param interval The level of a jackknife interval, such as 0.95.
+#' @param paired Score only the first of `mats` with the first of `other`, the second with the
+#'   second, and so on. The other cells are `NaN`.
+#' @param standardize First give every column mean 0 and variance 1.
+#' @param drop_top Then centre each matrix, and take out this many leading principal components.
 #' @param random_state The seed. `NULL` draws one from R's generator.
 #' @return A list of class `repcheck_similarity` with the labelled matrices
-#'   * `values`, `chance` and `above_chance`;
+#'   * `values`, `chance` and `above_chance` (a test at the 5% level, corrected for all pairs);
 #'   * with `permutations`: `p_value`, `p_adjusted` (corrected for testing all pairs) and
 #'     `calibrated` (the score rescaled so that the 95% point of the shuffles is 0);
 #'   * with `interval`: `lower` and `upper`.
 #'
-#'   `as.data.frame()` has one row for each cell, and `summary()` gives each matrix its most
-#'   similar other one.
-#' @seealso [plot.repcheck_similarity()]
+#'   `effective_rank` has an entry for each of `mats` and `other`, as has `kept_rank` for the CCA
+#'   family. `as.data.frame()` has one row for each scored cell,
+#'   and `summary()` gives each matrix its most similar other one.
+#' @seealso [plot.repcheck_similarity()], [score_difference()], [compare_groups()]
 #' @examples
 #' parts <- list(sepal = iris[1:2], petal = iris[3:4])
 #' similarity(parts, permutations = 99, interval = 0.95)
@@ -39,7 +48,8 @@ similarity_fields <- c(
 #' similarity(parts, measure = "svcca", permutations = 99, groups = iris$Species)
 #' @export
 similarity <- function(mats, other = NULL, ..., measure = "linear_cka", permutations = 0,
-                       groups = NULL, interval = NULL, random_state = 0) {
+                       groups = NULL, clusters = NULL, series = NULL, interval = NULL,
+                       paired = FALSE, standardize = FALSE, drop_top = 0, random_state = 0) {
   if (...length() && !rlang::is_named(list(...))) {
     abort("Name every argument after mats and other, as in measure = \"svcca\".")
   }
@@ -50,19 +60,25 @@ similarity <- function(mats, other = NULL, ..., measure = "linear_cka", permutat
     "similarity.compare",
     mats = send_source(mats), other = if (!is.null(other)) send_source(other),
     options = if (!is.list(measure)) options, measure = measure, permutations = permutations,
-    groups = send_groups(groups), interval = interval, random_state = send_seed(random_state)
+    groups = send_groups(groups), clusters = send_groups(clusters), series = series,
+    interval = interval, paired = paired, standardize = standardize, drop_top = drop_top,
+    random_state = send_seed(random_state)
   ))
   labels <- unname(answer$facts[c("row_labels", "column_labels")])
   arrays <- lapply(answer$arrays, `dimnames<-`, labels)
-  structure(c(arrays, answer$facts, list(display = answer$display)), class = "repcheck_similarity")
+  ranks <- lapply(answer$ranks, stats::setNames, unlist(labels[seq_len(1 + !is.null(other))]))
+  fields <- c(arrays, ranks, answer$facts, list(display = answer$display))
+  structure(fields, class = "repcheck_similarity")
+}
+
+own_measure_name <- function(measure) {
+  Find(function(name) identical(measure, get(name)), measure_names)
 }
 
 # One of ours goes by its name. The options of a user's function never leave R.
 send_measure <- function(measure, expression, options, caught) {
-  for (name in measure_names) {
-    if (identical(measure, get(name))) {
-      return(name)
-    }
+  if (!is.null(name <- own_measure_name(measure))) {
+    return(name)
   }
   score <- function(x, y) {
     value <- do.call(function(...) measure(x, y, ...), options, quote = TRUE)
@@ -91,31 +107,43 @@ send_groups <- function(groups) {
 #' @param x,object A result of `similarity()`.
 #' @export
 as.data.frame.repcheck_similarity <- function(x, ...) {
-  columns <- lapply(x[intersect(similarity_fields, names(x))], function(cells) as.vector(t(cells)))
+  cell_table(x, if (isTRUE(x$display$paired)) x$display$pair_cells else seq_along(x$values))
+}
+
+# `cells` count along the rows.
+cell_table <- function(x, cells) {
+  columns <- lapply(x[intersect(similarity_fields, names(x))], function(field) t(field)[cells])
   names(columns)[1] <- "value"
   data.frame(
-    row = rep(x$row_labels, each = length(x$column_labels)),
-    column = rep(x$column_labels, times = length(x$row_labels)),
+    row = rep(x$row_labels, each = length(x$column_labels))[cells],
+    column = rep(x$column_labels, times = length(x$row_labels))[cells],
     columns
   )
 }
+
+is_one_set <- function(x) x$symmetric || isTRUE(x$display$one_set)
 
 #' @rdname similarity
 #' @export
 print.repcheck_similarity <- function(x, ...) {
   cat(x$display$heading, "\n", sep = "")
-  cells <- x$display$pair_cells
-  print(as.data.frame(x)[utils::head(cells, 40), ], digits = 3, row.names = FALSE)
-  if (length(cells) > 40) {
-    cat("... and", length(cells) - 40, "more pairs: see summary() or as.data.frame()\n")
+  if (isTRUE(x$display$prints_matrix)) {
+    shown <- x$values
+    marks <- ifelse(x$above_chance | is.na(shown), " ", "x")
+    shown[] <- paste0(sprintf(if (x$display$bounded) "%.3f" else "%.3g", shown), marks)
+    print(utils::head(shown, c(40, 40)), quote = FALSE, right = TRUE)
+    cat(if (max(dim(shown)) > 40) "... see $values for the rest.", x$display$footing, fill = TRUE)
+  }
+  if (!isFALSE(x$display$prints_pairs)) {
+    cells <- x$display$pair_cells
+    print(cell_table(x, utils::head(cells, 40)), digits = 3, row.names = FALSE)
+    if (length(cells) > 40) {
+      cat("... and", length(cells) - 40, "more pairs: see summary() or as.data.frame()\n")
+    }
   }
   invisible(x)
 }
 
 #' @rdname similarity
 #' @export
-summary.repcheck_similarity <- function(object, ...) {
-  best <- as.data.frame(object)[object$display$best_cells, ]
-  rownames(best) <- NULL
-  best
-}
+summary.repcheck_similarity <- function(object, ...) cell_table(object, object$display$best_cells)

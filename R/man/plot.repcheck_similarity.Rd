@@ -4,15 +4,21 @@
 \alias{plot.repcheck_similarity}
 \title{Plot similarity scores}
 \usage{
-\method{plot}{repcheck_similarity}(x, kind = "heatmap", ...)
+\method{plot}{repcheck_similarity}(x, kind = "heatmap", ..., groups = NULL, paths = FALSE)
 }
 \arguments{
 \item{x}{A result of \code{\link[=similarity]{similarity()}}.}
 
 \item{kind}{\code{"heatmap"} marks the cells that are not above chance. \code{"map"} places the matrices
-in two dimensions, similar ones close together; it needs a result made without \code{other}.}
+in two dimensions, similar ones close together; it needs a result made without \code{other}.
+\code{"curve"} shows the first of \code{mats} with the first of \code{other}, and so on, with intervals.}
 
 \item{...}{Ignored.}
+
+\item{groups}{For the map, one label for each matrix, which gives its colour.}
+
+\item{paths}{For the map, \code{TRUE} joins the matrices of each group in their order, as for
+checkpoints. With one label for each matrix, it joins those that share one.}
 }
 \value{
 A ggplot.
@@ -23,5 +29,5 @@ Plot similarity scores
 \examples{
 result <- similarity(as.list(USArrests), measure = "cca", permutations = 99)
 plot(result)
-plot(result, kind = "map")
+plot(result, kind = "map", groups = c("crime", "crime", "people", "crime"))
 }

@@ -14,7 +14,12 @@ similarity(
   measure = "linear_cka",
   permutations = 0,
   groups = NULL,
+  clusters = NULL,
+  series = NULL,
   interval = NULL,
+  paired = FALSE,
+  standardize = FALSE,
+  drop_top = 0,
   random_state = 0
 )
 
@@ -38,12 +43,25 @@ function of two numeric matrices that returns a number. Higher must be more alik
 is a distance: one that scores a copy 0.}
 
 \item{permutations}{How often to shuffle the rows. With K shuffles the smallest p-value is
-1 / (K + 1).}
+1 / (K + 1). \code{above_chance} is a test without them too.}
 
 \item{groups}{Optionally one label for each row. Rows are shuffled only within their group, so
 agreement that the groups alone explain counts as chance.}
 
+\item{clusters}{Optionally one label for each row, for rows that belong together, such as the
+trials of a condition. Tests and intervals take whole clusters as their units.}
+
+\item{series}{Whether tests and intervals allow for likeness between neighbouring rows. With
+\code{NULL} they do if both matrices of some pair show it. Clusters make that needless.}
+
 \item{interval}{The level of a jackknife interval, such as 0.95.}
+
+\item{paired}{Score only the first of \code{mats} with the first of \code{other}, the second with the
+second, and so on. The other cells are \code{NaN}.}
+
+\item{standardize}{First give every column mean 0 and variance 1.}
+
+\item{drop_top}{Then centre each matrix, and take out this many leading principal components.}
 
 \item{random_state}{The seed. \code{NULL} draws one from R's generator.}
 
@@ -52,19 +70,20 @@ agreement that the groups alone explain counts as chance.}
 \value{
 A list of class \code{repcheck_similarity} with the labelled matrices
 \itemize{
-\item \code{values}, \code{chance} and \code{above_chance};
+\item \code{values}, \code{chance} and \code{above_chance} (a test at the 5\% level, corrected for all pairs);
 \item with \code{permutations}: \code{p_value}, \code{p_adjusted} (corrected for testing all pairs) and
 \code{calibrated} (the score rescaled so that the 95\% point of the shuffles is 0);
 \item with \code{interval}: \code{lower} and \code{upper}.
 }
 
-\code{as.data.frame()} has one row for each cell, and \code{summary()} gives each matrix its most
-similar other one.
+\code{effective_rank} has an entry for each of \code{mats} and \code{other}, as has \code{kept_rank} for the CCA
+family. \code{as.data.frame()} has one row for each scored cell,
+and \code{summary()} gives each matrix its most similar other one.
 }
 \description{
 Scores pairs of representations with any measure, and gives each score its chance level: what
-the same matrices would score if their rows were paired at random. On request it adds
-permutation tests and intervals.
+the same matrices would score if their rows were paired at random. It tests
+which scores are above that, and on request adds p-values and intervals.
 }
 \examples{
 parts <- list(sepal = iris[1:2], petal = iris[3:4])
@@ -74,5 +93,5 @@ similarity(parts, permutations = 99, interval = 0.95)
 similarity(parts, measure = "svcca", permutations = 99, groups = iris$Species)
 }
 \seealso{
-\code{\link[=plot.repcheck_similarity]{plot.repcheck_similarity()}}
+\code{\link[=plot.repcheck_similarity]{plot.repcheck_similarity()}}, \code{\link[=score_difference]{score_difference()}}, \code{\link[=compare_groups]{compare_groups()}}
 }

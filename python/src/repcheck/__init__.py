@@ -20,6 +20,8 @@ _HOMES = {
     "._measures.table": ["list_measures"],
     "._networks.capture": ["capture"],
     "._runtime.errors": ["InputError", "InputTypeError", "RepcheckWarning", "TooLargeError"],
+    "._similarity.disagreement": ["sample_disagreement"],
+    "._similarity.svcca": ["SVCCA"],
     "._similarity.networks": ["compare_models"],
     "._similarity.result": ["Similarity"],
     "._similarity.similarity": ["similarity"],

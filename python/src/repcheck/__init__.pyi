@@ -22,6 +22,8 @@ from ._runtime.errors import InputError as InputError
 from ._runtime.errors import InputTypeError as InputTypeError
 from ._runtime.errors import RepcheckWarning as RepcheckWarning
 from ._runtime.errors import TooLargeError as TooLargeError
+from ._similarity.disagreement import sample_disagreement as sample_disagreement
+from ._similarity.svcca import SVCCA as SVCCA
 from ._similarity.networks import compare_models as compare_models
 from ._similarity.result import Similarity as Similarity
 from ._similarity.similarity import similarity as similarity

@@ -24,7 +24,17 @@ def _from_0_1_0(kind: type, state: State) -> State:
     if kind.__name__ != "Similarity":
         return state
     bounded = state["measure"] not in ("hsic", "dot_product")
-    return state | {"one_set": state["symmetric"], "bounded": bounded, "lower_is_alike": False}
+    values, permutations = state["values"], state["permutations"]
+    above = values > state["chance"] + (1e-10 if bounded else 1e-12 * abs(values))
+    level = max(0.05, 1 / (permutations + 1))
+    return state | {
+        "one_set": state["symmetric"],
+        "bounded": bounded,
+        "lower_is_alike": False,
+        "above_chance": above & ~(state["p_adjusted"] > level) if permutations else above,
+        "other_rule": f"adjusted p <= {level:.2g}" if permutations else "untested",
+        "dependence": ["shuffled within groups"] * state["grouped"],
+    }
 
 
 def _by_bare_name(module: str, name: str) -> Any:

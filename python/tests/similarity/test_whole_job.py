@@ -15,7 +15,7 @@ from measure_paths import fast
 from repcheck._inputs.checks import read_matrices
 from repcheck._measures.linear_kernel import sample_side_is_cheaper
 from repcheck._measures.protocol import Job, all_pairs
-from repcheck._similarity.nulls import draw_orders, shuffled_chance
+from repcheck._similarity.nulls import shuffled_chance
 
 
 def on_side(by_samples):
@@ -71,7 +71,10 @@ def test_many_shuffles_move_the_job_to_the_pairs_of_rows():
 def test_shuffles_are_the_same_however_many_matrices_fit(monkeypatch, room, compiled_from, pairs):
     monkeypatch.setattr("repcheck._tiles.shuffles._KEPT_BYTES", room * 8 * 270**2)
     monkeypatch.setattr("repcheck._tiles.shuffles._COMPILED_VALUES", compiled_from)
-    mats, orders = definitions.workload(4, 270, 5), draw_orders(np.random.default_rng(0), 2, 270)
+    mats, orders = (
+        definitions.workload(4, 270, 5),
+        np.random.default_rng(0).random((2, 270)).argsort(),
+    )
     with on_side(True):
         scores = fast("linear_cka", mats, False).shuffled_scores(pairs, orders)
     for row, order in zip(scores, orders, strict=True):
@@ -91,11 +94,13 @@ def test_shuffles_are_the_same_however_many_matrices_fit(monkeypatch, room, comp
 def test_only_a_steady_null_is_shuffled_less(spreads, size, with_own, drawn):
     pairs, counts = all_pairs(2) if with_own else np.array([[0, 1]]), np.zeros((2, 2), int)
 
-    def shuffle(some, count, rng):
+    rng = np.random.default_rng(0)
+
+    def shuffle(some, count):
         counts[*some.T] += count
         return 0.2 + rng.normal(size=(count, len(some))) * np.take(spreads, some).max(axis=1)
 
-    chance = shuffled_chance(shuffle, pairs, np.full(2, size), np.random.default_rng(0))
+    chance = shuffled_chance(shuffle, pairs, np.full(2, size))
     assert counts[*pairs.T].tolist() == drawn and chance[0] == pytest.approx(0.2, abs=1e-3)
 
 
@@ -112,7 +117,7 @@ def test_wide_matrices_of_low_rank_get_all_ten_shuffles():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(2, 100, 2)) @ rng.normal(size=(2, 768))
     for seed in range(7, 9):
-        orders = draw_orders(np.random.default_rng(seed).spawn(3)[1], 10, 100)
+        orders = map(np.random.default_rng(seed).spawn(3)[1].permutation, [100] * 10)
         nulls = [getattr(definitions, name)([x, y[order]])[0, 1] for order in orders]
         chance = repcheck.similarity([x, y], measure=name, random_state=seed).chance[0, 1]
         assert chance == pytest.approx(np.mean(nulls))

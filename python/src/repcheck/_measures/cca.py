@@ -16,7 +16,6 @@ from .._runtime.errors import InputError, Undefined, warn
 from .._runtime.options import choice, positive_number
 from .._streaming.sources import Source
 from .on_moments import MomentsComparison, MomentsMeasure
-from .protocol import Comparison
 
 # Closer than this, rounding decides the canonical variates.
 _TIED_CORRELATION = 1e-9
@@ -31,7 +30,7 @@ class _WeightedBasis(Form):
 class _SubspaceMeasure(MomentsMeasure):
     """Its forms are orthonormal bases."""
 
-    def comparison(self, source: Source, forms: list[Any]) -> Comparison:
+    def comparison(self, source: Source, forms: list[Any]) -> "_SubspaceComparison":
         return _SubspaceComparison(self, source, forms)
 
 
@@ -183,11 +182,14 @@ class _SubspaceComparison(MomentsComparison):
     def scores(self, pairs: Indices) -> Floats:
         if isinstance(self.source, Moments):
             self._require_resolved(pairs)
-        self._warn_if_saturated(pairs)
+        self.warn_if_saturated(pairs)
         return np.minimum(super().scores(pairs), 1)
 
     def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
         return np.minimum(super().shuffled_scores(pairs, orders), 1)
+
+    def kept_ranks(self) -> Indices:
+        return _ranks(self.forms)
 
     def _require_resolved(self, pairs: Indices) -> None:
         """Refuse pairs whose bases would magnify stored rounding into the score."""
@@ -202,7 +204,7 @@ class _SubspaceComparison(MomentsComparison):
                 "weak directions."
             )
 
-    def _warn_if_saturated(self, pairs: Indices) -> None:
+    def warn_if_saturated(self, pairs: Indices) -> None:
         count, names = self.source.n_rows, self.source.names
         ranks = _ranks(self.forms)
         forced = ranks[pairs].sum(axis=1) - (count - 1)

@@ -57,9 +57,10 @@ class HSIC(TilesMeasure):
 
     def __init__(self, kernel_type: str | None = None, estimator: str | None = None) -> None:
         self._kernel_type = choice("kernel_type", kernel_type, _KERNELS, "rbf")
-        self.is_pairwise = self._kernel_type == "linear"
+        self.is_linear = self._kernel_type == "linear"
         name = choice("estimator", estimator, ESTIMATORS, "gretton")
         self.estimator, self.centring = ESTIMATORS[name], ESTIMATORS[name].centring
+        self.is_debiased = name == "song" and self.why_zero is not None
         self._needs_rows = f"the estimator {literal(name)}", 'Use more rows, or "gretton".'
 
     def prepare(self, matrix: Matrix) -> PairValues:

@@ -74,6 +74,9 @@ class Corrected(Comparison, ABC):
         left, right = self._traces[pairs.T]
         return self._scaled(self._estimator.centring.mean_product(left, right, self._count), pairs)
 
+    def variance_sums(self) -> Floats:
+        return self.own
+
     def _corrected(self, biased: Floats, norm_products: Floats, pairs: Indices) -> Floats:
         left, right = self._traces[pairs.T]
         norm_weight, trace_weight = self._estimator.corrections(self._count)

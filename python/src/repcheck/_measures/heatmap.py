@@ -42,7 +42,11 @@ def label_columns(ax: Axes, labels: Sequence[str]) -> None:
 
 
 def ticks(labels: Sequence[str]) -> tuple[range, list[str]]:
-    """Evenly spaced labels, with long ones shortened in the middle."""
-    places, half = range(0, len(labels), -(-len(labels) // MOST_LABELS)), LONGEST_LABEL // 2
-    shown = (labels[place] for place in places)
-    return places, [s if len(s) <= LONGEST_LABEL else f"{s[: half - 1]}…{s[-half:]}" for s in shown]
+    """Evenly spaced labels."""
+    places = range(0, len(labels), -(-len(labels) // MOST_LABELS))
+    return places, [shortened(labels[place]) for place in places]
+
+
+def shortened(label: str) -> str:
+    half = LONGEST_LABEL // 2
+    return label if len(label) <= LONGEST_LABEL else f"{label[: half - 1]}…{label[-half:]}"

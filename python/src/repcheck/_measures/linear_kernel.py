@@ -119,6 +119,24 @@ class _Corrected(Corrected):
             norm_products[batch] = products[:, pairs[:, 0], pairs[:, 1]]
         return biased, norm_products
 
+    def disagreement(self, i: int, j: int) -> Floats:
+        """A centred kernel is UV', with two more columns for its offsets, so no pair is formed."""
+        centring, lefts, rights = self._estimator.centring, [], []
+        for index, sign in (i, 1), (j, -1):
+            rows, scale = self.forms[index].rows(), sign / np.sqrt(self._squares[index])
+            norms, ones = np.vecdot(rows, rows)[None], np.ones(len(rows))
+            offsets = centring.offsets(-norms, norms)[0]
+            # Of like size, so that their products cancel no more digits than the rows' do.
+            size = np.sqrt(norms.mean())
+            lefts.append(scale * np.c_[rows, -offsets / size, ones * size])
+            rights.append(np.c_[rows, ones * size, -offsets / size])
+        left, right = np.hstack(lefts), np.hstack(rights)
+        diagonal = np.vecdot(left, right) * (not centring.with_diagonal)
+        return np.maximum(np.vecdot(left @ (right.T @ right), left) - diagonal**2, 0)
+
+    def variance_sums(self) -> Floats:
+        return self.own if self.own[:, 2].all() else self._biased.variance_sums()
+
     def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:
         mats, widths = self.source, np.array(self.source.widths)
         assert isinstance(mats, MatrixSet)
@@ -148,11 +166,6 @@ def _squared_row_norms(spreads: list[Spread]) -> Floats:
         index, rows = task
         norms[index, rows] = spreads[index].squared_row_norms(rows)
 
-    sizes = [s.count * s.width if s.sparse is None else s.sparse.nnz + 1 for s in spreads]
-    tasks = [
-        (index, rows)
-        for index, (spread, size) in enumerate(zip(spreads, sizes, strict=True))
-        for rows in slices(spread.count, max(1, _GATHERED_VALUES * spread.count // size))
-    ]
-    parallel_map(measure_rows, tasks, "Reading rows", sum(sizes))
+    tasks = [(index, rows) for index, spread in enumerate(spreads) for rows in spread.row_blocks()]
+    parallel_map(measure_rows, tasks, "Reading rows", sum(s.count * s.width for s in spreads))
     return norms

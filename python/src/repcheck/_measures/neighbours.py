@@ -46,6 +46,10 @@ class _NeighbourMeasure(Measure):
     ) -> list[Floats]:
         """Each left matrix's scores with `right` in each order, in which it has these tables."""
 
+    @abstractmethod
+    def row_scores(self, a: "Neighbours", b: "Neighbours") -> Floats:
+        """Their mean is the score."""
+
     def chance(self, count: int) -> float | None:
         """Where no neighbours tie."""
         return None
@@ -102,6 +106,10 @@ class MutualKNN(_NeighbourMeasure):
 
         worth, count = self.worth(np.arange(self.k + 1)), len(right.table)
         return [(overlaps(left.table, tables) * worth).sum(axis=1) / count for left in lefts]
+
+    def row_scores(self, a: "Neighbours", b: "Neighbours") -> Floats:
+        both = np.sort(np.hstack([a.table, b.table]))
+        return self.worth(np.count_nonzero(both[:, 1:] == both[:, :-1], axis=1))
 
     def chance(self, count: int) -> float:
         return float(_hypergeometric(count - 1, self.k) @ self.worth(np.arange(self.k + 1)))
@@ -171,6 +179,9 @@ class SecondOrderCosine(_NeighbourMeasure):
         cosines = (_row_cosines(left, right, orders, tables, own) for left in lefts)
         return [np.minimum(rows.mean(axis=1), 1) for rows in cosines]
 
+    def row_scores(self, a: "Neighbours", b: "Neighbours") -> Floats:
+        return _row_cosines(a, b, np.arange(len(b.table))[None], b.table[None], b.squared[None])[0]
+
     def comparison(self, source: Source, forms: list[Any]) -> Comparison:
         return _SecondOrderComparison(self, source, forms)
 
@@ -190,6 +201,9 @@ class _NeighbourComparison(Comparison):
         tied = any(self.forms[right].tied.any() for right in np.unique(pairs[:, 1]))
         chance = None if tied else self.measure.chance(self.source.n_rows)
         return None if chance is None else np.full(len(pairs), chance)
+
+    def disagreement(self, i: int, j: int) -> Floats:
+        return np.maximum(1 - self.measure.row_scores(self.forms[i], self.forms[j]), 0)
 
     def _each_pair(self, pairs: Indices, orders: Indices, shuffled: bool) -> Floats:
         out, size = np.empty((len(orders), len(pairs))), self.source.n_rows * self.measure.k
@@ -214,8 +228,8 @@ class _SecondOrderComparison(_NeighbourComparison):
         scores = super().scores(pairs)
         if len(failed := pairs[np.isnan(scores)]):
             (i, j), names = failed[0].tolist(), self.source.names
-            a, b, order = self.forms[i], self.forms[j], np.arange(self.source.n_rows)[None]
-            row = int(np.isnan(_row_cosines(a, b, order, b.table[None], b.squared[None])).argmax())
+            a = self.forms[i]
+            row = int(np.isnan(self.measure.row_scores(a, self.forms[j])).argmax())
             warn(
                 f"In {names[j if a.squared[row].any() else i]}, row {position(row)} points the "
                 "same way as all its neighbours, so its distances are all 0 and have no cosine. "

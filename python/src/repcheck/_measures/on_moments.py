@@ -7,6 +7,7 @@ import numpy as np
 
 from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.bases import Form
+from .._moments.concentration import Sums, sums_of_rows, sums_of_spread
 from .._moments.moments import Moments
 from .._moments.pairs import TileScore, each_pair, pair_scores, raw_score, shuffled_pair_scores
 from .._moments.spread import Spread, spread_of
@@ -37,6 +38,9 @@ class MomentsMeasure(Measure):
         return each_pair(lambda i, j, cross: self.score(forms[i], forms[j], cross))
 
     def chance(self, forms: list[Any], pairs: Indices) -> Floats | None:
+        return None
+
+    def disagreement(self, a: Any, b: Any) -> Floats | None:
         return None
 
     def for_device(self, mats: MatrixSet, job: Job) -> Measure | None:
@@ -74,6 +78,21 @@ class MomentsComparison(Comparison):
 
     def chance(self, pairs: Indices) -> Floats | None:
         return self.measure.chance(self.forms, pairs)
+
+    def variance_sums(self) -> Floats:
+        source, spreads = self.source, [form.spread for form in self.forms]
+        if isinstance(source, Moments):
+            return np.c_[[sums_of_spread(s)[:2] for s in spreads], source.norm_products.diagonal()]
+
+        def sums(index: int) -> Sums:  # a wide matrix's form may be of a stand-in
+            matrix, spread = source[index], spreads[index]
+            return sums_of_spread(spread) if spread.matrix is matrix else sums_of_rows(matrix)
+
+        cells = source.n_rows * sum(source.widths)
+        return np.array(parallel_map(sums, range(len(source)), "Reading rows", cells))
+
+    def disagreement(self, i: int, j: int) -> Floats | None:
+        return self.measure.disagreement(self.forms[i], self.forms[j])
 
 
 def column_form(source: Matrix | Spread) -> Form:

@@ -22,8 +22,6 @@ class TilesMeasure(Measure):
     centring: Centring
     why_zero: str | None = None
     finishes_linearly = True
-    # Whether the value of two rows is the same whatever the other rows are.
-    is_pairwise = False
 
     def finish(self, scores: Any, count: int) -> Any:
         """From inner products or cosines to scores."""
@@ -58,7 +56,7 @@ class TilesComparison(Comparison):
         return self._scaled(self._sums.shuffled_products(pairs, orders), pairs)
 
     def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:
-        if not self.measure.is_pairwise or (sums := self._sums.left_out(pairs, folds)) is None:
+        if not self.measure.is_linear or (sums := self._sums.left_out(pairs, folds)) is None:
             return None
         products = cosines(*sums) if self.measure.why_zero else sums[0]
         return self.measure.finish(products, len(folds) - np.bincount(folds)[:, None])
@@ -77,6 +75,14 @@ class TilesComparison(Comparison):
         return self.measure.finish(
             shares * (1 if self.measure.why_zero else norms), self.source.n_rows
         )
+
+    def variance_sums(self) -> Floats:
+        if not self.measure.is_linear:
+            return super().variance_sums()
+        return self._sums.double_centred_sums()
+
+    def disagreement(self, i: int, j: int) -> Floats:
+        return self._sums.row_differences(i, j)
 
     def _scaled(self, products: Floats, pairs: Indices) -> Floats:
         if why_zero := self.measure.why_zero:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._inputs.matrix import MatrixSet
+from .._moments.concentration import sums_of_rows
 from .._moments.moments import Moments
 from .._moments.spread import each_matrix
 from .._runtime.arrays import Floats, Indices
@@ -28,6 +29,9 @@ SCORES_OF_ALL_PAIRS = Job()
 
 class Measure(ABC):
     """`__init__` takes the options and checks them. The class's docstring is the function's."""
+
+    # Whether it compares the rows' own products, and whether it is a CKA with the unbiased HSIC.
+    is_linear = is_debiased = False
 
     @abstractmethod
     def prepare(self, matrix: Any) -> Any:
@@ -109,6 +113,19 @@ class Comparison:
         """How far single precision, where it is used, may have moved the pairs' scores."""
         return np.zeros(len(pairs))
 
+    def variance_sums(self) -> Floats:
+        """For each matrix, the three sums that `_moments.concentration` describes."""
+        assert isinstance(self.source, MatrixSet)
+        return np.array(each_matrix(sums_of_rows, self.source.matrices))
+
+    def kept_ranks(self) -> Indices | None:
+        """How many dimensions of each matrix are compared, if the measure chooses some."""
+        return None
+
+    def disagreement(self, i: int, j: int) -> Floats | None:
+        """For each row a share, never negative, in proportion to its part in 1 - score."""
+        return None
+
 
 class Prepared:
     """A comparison that answers for all matrices: NaN, with one warning, where it cannot score."""
@@ -117,6 +134,7 @@ class Prepared:
         if isinstance(source, MatrixSet) and source.device is not None:
             there = measure.for_device(source, job)
             measure, source = (measure, source.on_host()) if there is None else (there, source)
+        self.n_rows = source.n_rows
         constant, reasons = np.array(source.constant()), []
         kept, self._place = np.flatnonzero(~constant), np.full(len(source), -1)
         if constant.any():
@@ -132,6 +150,7 @@ class Prepared:
         def only(indices: Indices) -> Source:
             return source if len(indices) == len(source) else source.select(indices.tolist())
 
+        self._comparison: Any = None
         if len(kept):
             measure = measure.for_job(varying := only(kept), job)
             forms = measure.each(attempt, varying)
@@ -169,6 +188,21 @@ class Prepared:
 
     def errors(self, pairs: Indices) -> Floats:
         return self._ask(lambda own: self._comparison.errors(own), pairs)
+
+    def variance_sums(self) -> Floats:
+        out = np.full((len(self._place), 3), np.nan)
+        if self._comparison is not None:
+            out[self._place >= 0] = self._comparison.variance_sums()
+        return out
+
+    def kept_ranks(self) -> Indices | None:
+        """0 for a matrix with no score."""
+        ranks = self._comparison and self._comparison.kept_ranks()
+        return None if ranks is None else np.append(ranks, 0)[self._place]
+
+    def disagreement(self, i: int, j: int) -> Floats | None:
+        """Of two matrices that have a score."""
+        return self._comparison.disagreement(*self._place[[i, j]].tolist())
 
     def _ask(self, question: Callable[[Indices], Any], pairs: Indices, *shape: int) -> Any:
         """The answers for the pairs that have scores, and NaN for the rest. None stays None."""

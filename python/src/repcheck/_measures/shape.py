@@ -37,6 +37,14 @@ class Procrustes(MomentsMeasure):
         sizes = np.linalg.norm(a.spread.norms) * np.linalg.norm(b.spread.norms)
         return min(singular_value_sum(cross) / float(sizes), 1.0)
 
+    def disagreement(self, a: Form, b: Form) -> Floats:
+        """Each row's squared distance from its partner, once the narrower matrix is rotated."""
+        narrow, wide = (form.rows() for form in sorted((a, b), key=lambda form: form.width))
+        left, _, right = np.linalg.svd(narrow.T @ wide, full_matrices=False)
+        wide /= np.linalg.norm(wide)
+        wide -= narrow @ (left @ right / np.linalg.norm(narrow))
+        return np.vecdot(wide, wide)
+
 
 class MatchedCorrelation(MomentsMeasure):
     """The mean absolute correlation of columns under their best one-to-one matching.

@@ -43,7 +43,8 @@ class Row:
     """`invariances` hold under the default options. A `bounded` measure is at most 1.
 
     `closed_chance` says when its comparison knows the chance level without shuffling, and
-    `interval` when the `coverage` benchmark supports a jackknife interval.
+    `interval` when the `coverage` benchmark supports a jackknife interval. One that `has_shares`
+    splits 1 - score among the rows. In one that `weighs_variance`, a large direction counts more.
     """
 
     name: str
@@ -56,6 +57,8 @@ class Row:
     bounded: bool = True
     symmetric: bool = True
     lower_is_alike: bool = False
+    has_shares: bool = False
+    weighs_variance: bool = True
 
     @property
     def streams(self) -> bool:
@@ -114,23 +117,29 @@ class Row:
 # fmt: off
 _TABLE = [
     Row("linear_cka", LinearCKA, "Dot products between samples", _SHAPE, _MOMENTS,
-        _ALWAYS, _ALWAYS),
-    Row("cka", CKA, "Kernels between samples", _SHAPE, _ROWS, _ALWAYS, {"estimator": ("song",)}),
+        _ALWAYS, _ALWAYS, has_shares=True),
+    Row("cka", CKA, "Kernels between samples", _SHAPE, _ROWS, _ALWAYS, {"estimator": ("song",)},
+        has_shares=True),
     Row("hsic", HSIC, "Kernels, not normalised", _SHAPE, _ROWS, _ALWAYS, _DEFAULT_KERNEL,
         bounded=False),
-    Row("distance_correlation", DistanceCorrelation, "Distances between samples", _SHAPE),
+    Row("distance_correlation", DistanceCorrelation, "Distances between samples", _SHAPE,
+        has_shares=True),
     Row("rsa", RSA, "Ranks of dissimilarities", _ANGLES - {"rotation"}, _ROWS,
-        _ALWAYS, _DEFAULT_RSA),
-    Row("procrustes", Procrustes, "Shapes, after the best rotation", _SHAPE, _MOMENTS),
+        _ALWAYS, _DEFAULT_RSA, has_shares=True),
+    Row("procrustes", Procrustes, "Shapes, after the best rotation", _SHAPE, _MOMENTS,
+        has_shares=True),
     Row("matched_correlation", MatchedCorrelation, "Single units, matched one to one", _COLUMNS,
-        _MOMENTS),
+        _MOMENTS, weighs_variance=False),
     Row("svcca", SVCCA, "Leading subspaces", _SHAPE, _MOMENTS, _YANAI),
-    Row("cca", CCA, "Whole subspaces", _ANY_MAP, _MOMENTS, _YANAI),
+    Row("cca", CCA, "Whole subspaces", _ANY_MAP, _MOMENTS, _YANAI, weighs_variance=False),
     Row("pwcca", PWCCA, "Subspaces, weighted by use", _COLUMNS, _MOMENTS),
     Row("lin_reg", LinReg, "Variance that each explains of the other", _SHAPE, _MOMENTS, _ALWAYS),
-    Row("mutual_knn", MutualKNN, "Shared nearest neighbours", _ANGLES, _ROWS, _ALWAYS),
-    Row("jaccard_knn", JaccardKNN, "Overlap of nearest neighbours", _ANGLES, _ROWS, _ALWAYS),
-    Row("second_order_cosine", SecondOrderCosine, "Distances to nearest neighbours", _ANGLES),
+    Row("mutual_knn", MutualKNN, "Shared nearest neighbours", _ANGLES, _ROWS, _ALWAYS,
+        has_shares=True),
+    Row("jaccard_knn", JaccardKNN, "Overlap of nearest neighbours", _ANGLES, _ROWS, _ALWAYS,
+        has_shares=True),
+    Row("second_order_cosine", SecondOrderCosine, "Distances to nearest neighbours", _ANGLES,
+        has_shares=True),
     Row("dot_product", DotProduct, "Raw cross-products", _ANGLES - {"scale"}, _MOMENTS, _ALWAYS,
         bounded=False),
 ]

@@ -23,6 +23,7 @@ from .summing import gram
 _PART_ROWS = 2**17
 _KEPT_FOLD_BYTES = 2**27
 _LEAST_LEFT = 1e-3
+_SAMPLED_STEPS = 256
 
 
 @saved_part
@@ -52,7 +53,8 @@ class Moments:
 
     With a holding each matrix's squared norm of x, which debiased CKA needs, `products` is the
     sum of x x', `norm_cross` of x a' and `norm_products` of a a'. `roots` has each matrix's own
-    root, which tells exactly dependent columns from nearly dependent ones.
+    root, which tells exactly dependent columns from nearly dependent ones. `steps` has each
+    one's squared distances between `n_steps` sampled rows and their next, which show a series.
     """
 
     schema: Schema
@@ -63,6 +65,8 @@ class Moments:
     norm_cross: Floats
     norm_products: Floats
     roots: tuple[Floats, ...]
+    steps: Floats | float = 0.0
+    n_steps: float = 0
 
     def __len__(self) -> int:
         return len(self.schema.labels)
@@ -95,6 +99,12 @@ class Moments:
             check_not_tiny(name, sizes[span].max())
         return self
 
+    def likeness_of_neighbours(self) -> Floats:
+        """Each matrix's correlation of a row with the next, over all its variance."""
+        traces = np.array([self.products.diagonal()[span].sum() for span in self.schema.spans])
+        to_any = 2 * traces * self.n_steps / (self.n_rows - 1)
+        return 1 - np.divide(self.steps, to_any, out=np.ones(len(self)), where=to_any > 0)
+
     def constant(self) -> list[bool]:
         return [not self.products.diagonal()[span].any() for span in self.schema.spans]
 
@@ -116,6 +126,8 @@ class Moments:
             self.norm_cross[np.ix_(columns, indices)],
             self.norm_products[np.ix_(indices, indices)],
             tuple(self.roots[i][:, order] for i, order in chosen),
+            np.broadcast_to(self.steps, len(self))[indices],
+            self.n_steps,
         )
 
     def merge(self, other: "Moments") -> "Moments":
@@ -143,7 +155,9 @@ class Moments:
         shift = self.shift + (offset := self.offset + step)
         offset -= shift - self.shift
         roots = _each_root(root, schema, other.n_rows)
-        return Moments(schema, count, shift, offset, products, norm_cross, norm_products, roots)
+        steps = self.steps + other.steps, self.n_steps + other.n_steps
+        sums = products, norm_cross, norm_products
+        return Moments(schema, count, shift, offset, *sums, roots, *steps)
 
 
 def require_room_for_moments(width: int) -> None:
@@ -220,7 +234,9 @@ def _part_moments(mats: MatrixSet) -> Moments:
         is_short = count <= matrix.width
         return np.linalg.qr(spread.centred(slice(None)), "r") if is_short else spread.root()
 
-    return replace(moments, roots=_each_root(root, schema, count))
+    rows = np.linspace(0, count - 2, min(count - 1, _SAMPLED_STEPS)).astype(np.intp)
+    steps = np.array([np.square(m.block(rows + 1) - m.block(rows)).sum() for m in mats])
+    return replace(moments, roots=_each_root(root, schema, count), steps=steps, n_steps=len(rows))
 
 
 def _each_root(root: Callable[[int], Floats], schema: Schema, count: int) -> tuple[Floats, ...]:

@@ -22,7 +22,7 @@ SAFE_EIGENVALUE = 1e-5
 
 # A column whose squares underflow cannot be told from a constant one.
 _SMALLEST_SQUARE = 1e-290
-_STRIP_VALUES = 2**15
+_STRIP_VALUES, _BLOCK_VALUES, _DEVICE_BLOCK_VALUES = 2**15, 2**18, 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,17 @@ class Spread:
         block -= sent_to(device_of(out), self.offset)
         return block
 
+    def row_blocks(self) -> list[slice]:
+        """Of rows that are read at once."""
+        size = self.count * self.width if self.sparse is None else self.sparse.nnz + 1
+        values = _BLOCK_VALUES if self.device is None else _DEVICE_BLOCK_VALUES
+        return slices(self.count, max(1, values * self.count // size))
+
     def squared_row_norms(self, rows: slice) -> Floats:
+        if self.device is not None:
+            out = empty_on(self.device, rows.stop - rows.start, self.width)
+            self.centred(rows, out)
+            return out.square_().sum(dim=1).numpy(force=True)
         if self.sparse is None:
             centred = self.centred(rows)
             return np.vecdot(centred, centred)

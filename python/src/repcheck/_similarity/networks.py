@@ -41,7 +41,12 @@ def compare_models(
     measure: str | Callable[..., float] = "linear_cka",
     permutations: int = 0,
     groups: Any = None,
+    clusters: Any = None,
+    series: bool | None = None,
     interval: float | None = None,
+    paired: bool = False,
+    standardize: bool = False,
+    drop_top: int = 0,
     random_state: Any = 0,
     **options: Any,
 ) -> Similarity:
@@ -60,8 +65,10 @@ def compare_models(
         The layers of one model, in place of `layers`.
     folder : str or Path, optional
         Keep all rows on disk, in ``<folder>/model_a`` and ``<folder>/model_b``.
-    measure, permutations, groups, interval, random_state, **options
-        As in `similarity`. `groups` follows the order of the rows.
+    groups, clusters : optional
+        As in `similarity`, in the order of the rows.
+    measure, permutations, series, interval, paired, standardize, drop_top, random_state, **options
+        As in `similarity`.
 
     Returns
     -------
@@ -76,13 +83,16 @@ def compare_models(
     >>> result.values.diagonal().round(3)
     array([1., 1.])
     """
-    request = Request(measure, permutations, groups, interval, random_state, options)
+    request = Request(
+        options, measure, permutations, groups, clusters, series, interval, paired,
+        standardize, drop_top, random_state, _OWNERS,
+    )  # fmt: skip
     probes = [
         Probe(model, layers if own is None else own, pool, feature_axis, owner)
         for model, own, owner in zip((model_a, model_b), (layers_a, layers_b), _OWNERS, strict=True)
     ]
-    if groups is not None:
-        _refuse_shuffling(batches)
+    if groups is not None or clusters is not None:
+        _refuse_shuffling(batches, "clusters" if groups is None else "groups")
     may_stream = folder is None and request.refusal_of_moments() is None
     with reading(probes, batches) as outputs:
         source, split = _gather(map(_same_rows, outputs), batch_count(batches), folder, may_stream)
@@ -146,7 +156,7 @@ def _same_rows(read: _Outputs) -> _Outputs:
     return read
 
 
-def _refuse_shuffling(batches: Any) -> None:
+def _refuse_shuffling(batches: Any, labels: str) -> None:
     from torch.utils import data
 
     sampler = getattr(getattr(batches, "batch_sampler", None), "sampler", None)
@@ -154,6 +164,6 @@ def _refuse_shuffling(batches: Any) -> None:
         sampler, data.RandomSampler | data.SubsetRandomSampler | data.WeightedRandomSampler
     ):
         raise InputError(
-            "The loader shuffles its samples, so groups would not line up with them. "
+            f"The loader shuffles its samples, so {labels} would not line up with them. "
             "Make it with shuffle=False."
         )

@@ -1,18 +1,14 @@
-"""Random orders of the rows, the scores under them, and what those say about the real ones."""
+"""The scores under random orders of the rows, and what those say about the real ones."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 
-from .._inputs.checks import check_same_rows
-from .._inputs.containers import Table
-from .._inputs.matrix import Matrix, MatrixSet
+from .._inputs.matrix import Matrix
 from .._measures.protocol import Prepared
 from .._runtime.arrays import Floats, Indices, Mask, slices
-from .._runtime.dialect import position
-from .._runtime.errors import InputError
 from .._runtime.memory import require_memory
 from .._runtime.threads import progress
 
@@ -24,51 +20,8 @@ CHANCE_SHUFFLES = 10
 _CHANCE_ERROR, _STEADY_SIZE = 0.005, 10_000
 
 
-def read_groups(groups: Any, mats: MatrixSet) -> Indices:
-    """One code for each row, from labels of any kind."""
-    import pandas as pd
-
-    row_labels = groups.index if isinstance(groups, pd.Series | pd.DataFrame) else None
-    if isinstance(groups, Table):
-        groups, row_labels = groups.values, groups.row_labels
-    labels = np.asarray(groups.to_list() if hasattr(groups, "to_list") else groups, dtype=object)
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
-    if labels.ndim != 1:
-        raise InputError("groups must be a vector with one label for each row.")
-    codes, distinct = pd.factorize(labels)
-    check_same_rows([*mats, Matrix(codes[:, None], "groups", row_labels=row_labels)])
-    if (codes < 0).any():
-        raise InputError(
-            f"In groups, row {position(int(codes.argmin()))} is missing. Give it a label, or drop "
-            "that row from all of the data."
-        )
-    if len(distinct) == len(codes):
-        raise InputError(
-            "Every row is in a group of its own, so nothing can be shuffled. groups labels the "
-            "rows that may swap places, such as those of one class."
-        )
-    return codes
-
-
-def draw_orders(
-    rng: np.random.Generator, count: int, n_rows: int, groups: Indices | None = None
-) -> Indices:
-    orders = np.array([rng.permutation(n_rows) for _ in range(count)])
-    if groups is not None:
-        places = np.argsort(groups, kind="stable")
-        for order in orders:
-            order[places] = order[np.argsort(groups[order], kind="stable")]
-    return orders
-
-
 def null_scores(
-    prepared: Prepared,
-    n_rows: int,
-    groups: Indices | None,
-    pairs: Indices,
-    count: int,
-    rng: np.random.Generator,
+    prepared: Prepared, orders: Iterator[Indices], pairs: Indices, count: int
 ) -> Floats:
     """A row for each shuffle. All pairs share the shuffles, which keeps their dependence."""
     require_memory(
@@ -77,10 +30,10 @@ def null_scores(
         "Use fewer permutations or fewer matrices.",
     )
     nulls = np.empty((count, len(pairs)))
-    batches = slices(count, max(1, _ORDER_VALUES // n_rows)) if nulls.size else []
+    batches = slices(count, max(1, _ORDER_VALUES // prepared.n_rows)) if nulls.size else []
     for batch in progress(batches, len(batches), "Shuffling"):
-        orders = draw_orders(rng, batch.stop - batch.start, n_rows, groups)
-        nulls[batch] = prepared.shuffled_scores(pairs, orders)
+        drawn = np.array(list(islice(orders, batch.stop - batch.start)))
+        nulls[batch] = prepared.shuffled_scores(pairs, drawn)
     return nulls
 
 
@@ -96,10 +49,7 @@ def effective_size(matrix: Matrix) -> float:
 
 
 def shuffled_chance(
-    shuffle: Callable[[Indices, int, np.random.Generator], Floats],
-    pairs: Indices,
-    sizes: Floats,
-    rng: np.random.Generator,
+    shuffle: Callable[[Indices, int], Floats], pairs: Indices, sizes: Floats
 ) -> Floats:
     """The mean null score, from ten shuffles or from fewer if they agree.
 
@@ -107,17 +57,17 @@ def shuffled_chance(
     """
     nulls, size = np.full((CHANCE_SHUFFLES, len(pairs)), np.nan), np.sqrt(sizes[pairs].prod(axis=1))
     if not (4 * size >= _STEADY_SIZE).any():
-        return mean_null(shuffle(pairs, CHANCE_SHUFFLES, rng))
+        return mean_null(shuffle(pairs, CHANCE_SHUFFLES))
 
     def spread_after(start: int, stop: int, which: Mask) -> Floats:
-        nulls[start:stop, which] = shuffle(pairs[which], stop - start, rng)
+        nulls[start:stop, which] = shuffle(pairs[which], stop - start)
         return nulls[:stop].std(axis=0, ddof=1)
 
     def is_known(spreads: Floats, count: int) -> Mask:
         is_steady = (count * size >= _STEADY_SIZE) & ~np.isnan(nulls[0])
         return is_steady & (2 * spreads / math.sqrt(count) <= _CHANCE_ERROR)
 
-    nulls[:1], own = shuffle(pairs, 1, rng), pairs[:, 0] == pairs[:, 1]
+    nulls[:1], own = shuffle(pairs, 1), pairs[:, 0] == pairs[:, 1]
     # The null of two matrices varies about as much as those of each with itself, at most.
     own_spreads = np.full(len(sizes), np.inf)
     own_spreads[pairs[own, 0]] = spread_after(1, 2, own)[own]
@@ -138,32 +88,33 @@ def rounding(values: Floats, bounded: bool) -> Floats:
     return np.full(values.shape, 1e-10) if bounded else 1e-12 * np.abs(values)
 
 
-def significance(
-    values: Floats, nulls: Floats, bounded: bool, errors: Floats | float = 0
-) -> dict[str, Floats]:
-    """`nulls` has a row for each shuffle and, like `values`, a column for each pair."""
-    count = len(nulls)
-    slack = rounding(values, bounded) + errors
-    defined = ~np.isnan(values)
+def p_values(values: Floats, nulls: Floats, slack: Floats) -> tuple[Floats, Floats]:
+    """Plain, and adjusted by Westfall and Young's step-down. Scores within `slack` are tied.
+
+    `nulls` has a row for each shuffle and, like `values`, a column for each pair.
+    """
+    count, defined = len(nulls), ~np.isnan(values)
     # A shuffle with no score counts against the real one, which keeps the test valid.
     nulls = np.where(np.isnan(nulls), values, nulls)
     p_value = (1 + np.sum(nulls >= values - slack, axis=0)) / (count + 1)
 
     # The real order counts among the shuffles, as in the p-value, which keeps the test exact.
-    pooled = np.vstack([values, nulls])
+    pooled = np.vstack([values - slack, nulls])
     centre, spread = pooled.mean(axis=0), pooled.std(axis=0)
-    varies = spread > slack / math.sqrt(count + 1)
-    standardised = (nulls[:, varies] - centre[varies]) / spread[varies]
-    maxima = np.sort(standardised.max(axis=1, initial=-np.inf))
-    observed = (values - slack - centre)[varies] / spread[varies]
+    varies = np.flatnonzero(spread > 2 * slack / math.sqrt(count + 1))
+    standardised = (pooled[:, varies] - centre[varies]) / spread[varies]
+    weakest_first = np.argsort(standardised[0], kind="stable")
+    ranked = standardised[:, weakest_first]
+    # Each pair faces the largest shuffled score of itself and the pairs that are weaker.
+    beaten = np.sum(np.maximum.accumulate(ranked, axis=1) >= ranked[0], axis=0) / (count + 1)
     p_adjusted = np.ones(len(values))
-    p_adjusted[varies] = (1 + count - np.searchsorted(maxima, observed)) / (count + 1)
+    p_adjusted[varies[weakest_first]] = np.maximum.accumulate(beaten[::-1])[::-1]
+    return np.where(defined, p_value, np.nan), np.where(defined, p_adjusted, np.nan)
 
-    rank = min(math.ceil((1 - LEVEL) * (count + 1) - 1e-9), count)
-    threshold = np.sort(nulls, axis=0)[rank - 1]
-    headroom = np.where(bounded & (threshold < 1 - slack), 1 - threshold, np.nan)
-    return {
-        "p_value": np.where(defined, p_value, np.nan),
-        "p_adjusted": np.where(defined, p_adjusted, np.nan),
-        "calibrated": np.maximum(0, (values - threshold) / headroom),
-    }
+
+def calibrated(values: Floats, nulls: Floats, slack: Floats, p_value: Floats) -> Floats:
+    """Of scores that are at most 1: their share of the way from the null's 95% point to 1."""
+    rank = min(math.ceil((1 - LEVEL) * (len(nulls) + 1) - 1e-9), len(nulls))
+    threshold = np.sort(np.where(np.isnan(nulls), values, nulls), axis=0)[rank - 1]
+    headroom = np.where(threshold < 1 - slack, 1 - threshold, np.nan)
+    return np.maximum(0, (values - threshold) / headroom) * (p_value <= LEVEL)

@@ -1,4 +1,6 @@
-"""The heatmap and the map of a `Similarity`."""
+"""The heatmap, map and curve of a `Similarity`, and the correlations of an `SVCCA`."""
+
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -6,40 +8,37 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 
 from .._measures.heatmap import (
     LONGEST_LABEL,
     MOST_LABELS,
     MOST_NUMBERED,
     NO_SCORE,
-    Labels,
     draw_scores,
-    ticks,
+    label_columns,
+    shortened,
 )
-from .._runtime.arrays import Floats, Mask
+from .._runtime.arrays import Floats, Indices
+from .layout import labelled_first, pair_names
 
 
-def heatmap(
-    values: Floats,
-    labels: Labels,
-    bounded: bool,
-    lower_is_alike: bool,
-    marked: Mask,
-    criterion: str,
-    title: str,
-    ax: Axes | None,
-) -> Axes:
+def heatmap(result: Any, ax: Axes | None) -> Axes:
+    values, labels = result.values, (result.row_labels, result.column_labels)
+    marked, criterion = ~result.above_chance & ~np.isnan(values), result.criterion
     rows, columns = values.shape
     if ax is None:
         left, below = (0.08 * min(max(map(len, side)), LONGEST_LABEL) for side in labels)
         height, width = np.clip(0.48 * np.array(values.shape), (1.6, 3.2), 8)
-        size = width + left + 1.3, height + 0.75 * below + 1.1
+        size = width + left + 1.5, height + 0.75 * below + 1.3
         ax = plt.subplots(figsize=size, layout="constrained")[1]
     known = values[np.isfinite(values)]
-    low, high = known.min(initial=0), 1 if bounded else known.max(initial=0)
-    inks = draw_scores(ax, values, labels, (high, low) if lower_is_alike else (low, high))
+    low, high = known.min(initial=0), 1 if result.bounded else known.max(initial=0)
+    inks = draw_scores(ax, values, labels, (high, low) if result.lower_is_alike else (low, high))
     numbered = max(rows, columns) <= MOST_NUMBERED
     key: list[Artist]
+    blank: list[Artist]
     if max(rows, columns) <= MOST_LABELS:
         y, x = np.nonzero(marked)
         nudge = 0.32 if numbered else 0
@@ -51,45 +50,117 @@ def heatmap(
         ax.imshow(veil, aspect="auto", interpolation="nearest")
         key = [Patch(facecolor="white", edgecolor="black", label=criterion)]
     blank = [Patch(color=NO_SCORE, label="no score")] if len(known) < values.size else []
-    ax.legend(
-        handles=[*key, *blank], loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2,
-        frameon=False, fontsize="small", borderaxespad=0, handletextpad=0.4,
-    )  # fmt: skip
-    ax.set_title(title, parse_math=False, pad=22)
+    if handles := key * bool(marked.any()) + blank:
+        ax.legend(
+            handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2,
+            frameon=False, fontsize="small", borderaxespad=0, handletextpad=0.4,
+        )  # fmt: skip
+    if result.sides:
+        ax.set(ylabel=result.sides[0], xlabel=result.sides[1])
+    ax.set_title(result.title, parse_math=False, pad=22 if handles else None)
+    return ax
+
+
+def curve(result: Any, ax: Axes | None) -> Axes:
+    if ax is None:
+        ax = plt.subplots(figsize=(6.4, 4.2), layout="constrained")[1]
+    values, places = result.values.diagonal(), np.arange(len(result.values))
+    ax.plot(places, values, "o-", color="C0", markersize=4)
+    if result.interval:
+        ends = result.lower.diagonal(), result.upper.diagonal()
+        ax.vlines(places, *ends, color="C0", label=f"{100 * result.interval:g}% interval")
+    ax.plot(places, result.chance.diagonal(), "_--", color="0.5", label="chance")
+    if (marked := ~result.above_chance.diagonal() & ~np.isnan(values)).any():
+        ax.plot(places[marked], values[marked], "kx", markersize=9, label=result.criterion)
+    label_columns(ax, pair_names(result.row_labels, result.column_labels))
+    ax.legend(frameon=False, fontsize="small")
+    ax.set(xlabel=" with ".join(result.sides or ()), ylabel="score")
+    ax.set_title(result.title, parse_math=False)
+    return ax
+
+
+def correlations(found: Floats, chance: Floats, ax: Axes | None) -> Axes:
+    if ax is None:
+        ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
+    places = np.arange(1, len(found) + 1)
+    ax.plot(places, found, ".-", label="fitted")
+    ax.plot(places, chance, "_--" if len(found) < 20 else "--", color="0.5", label="chance")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set(xlabel="pair of canonical variates", ylabel="correlation", ylim=(0, 1.02))
+    ax.legend(frameon=False)
     return ax
 
 
 def representation_map(
-    coordinates: Floats, shares: Floats, labels: list[str], title: str, ax: Axes | None
+    coordinates: Floats,
+    shares: Floats,
+    labels: list[str],
+    codes: Indices,
+    groups: list[str],
+    paths: list[Indices],
+    title: str,
+    ax: Axes | None,
 ) -> Axes:
     if ax is None:
-        ax = plt.subplots(figsize=(6.4, 5.2), layout="constrained")[1]
+        size = np.array([6.4 + 1.2 * bool(groups), 5.2]) * (1.3 if len(labels) > 20 else 1)
+        ax = plt.subplots(figsize=size, layout="constrained")[1]
+    if groups:
+        is_few = len(groups) <= 10
+        steps = np.arange(len(groups)) if is_few else np.linspace(0.05, 0.95, len(groups))
+        palette = plt.get_cmap("tab10" if is_few else "turbo")(steps)
+        keys = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in palette]
+        legend = ax.legend(
+            keys,
+            groups,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            frameon=False,
+            ncols=1 + len(groups) // 25,
+        )
+        plt.setp(legend.get_texts(), parse_math=False)
+    colours = palette[codes] if groups else plt.get_cmap("viridis")(np.linspace(0, 1, len(labels)))
+    for path in paths:
+        if len(path := path[~np.isnan(coordinates[path, 0])]) > 1:
+            colour = colours[path[0]] if groups else "0.5"
+            ax.plot(*coordinates[path].T, color=colour, linewidth=1, zorder=0.5)
+            ax.plot(*coordinates[path[0]], "s", color=colour, markersize=9, fillstyle="none")
     x, y = coordinates.T
-    ax.scatter(x, y, c=np.arange(len(coordinates)), cmap="viridis", edgecolors="0.3")
+    ax.scatter(
+        x,
+        y,
+        s=36 if len(labels) <= 20 else 22,
+        c=colours,
+        edgecolors="0.3",
+        linewidths=0.6,
+    )
     ax.set_aspect("equal", adjustable="datalim")
     ax.margins(0.18)
     ax.set_xlabel(f"axis 1 ({shares[0]:.0%} of the spread)")
     ax.set_ylabel(f"axis 2 ({shares[1]:.0%})")
-    ax.set_title(f"{title}: closer is more alike", parse_math=False)
-    _label_points(ax, coordinates, labels)
+    ax.set_title(
+        f"{title}: closer is more alike" + "\nA square starts each path" * bool(paths),
+        parse_math=False,
+    )
+    _label_points(ax, coordinates, labels, labelled_first(coordinates, paths))
     return ax
 
 
-def _label_points(ax: Axes, coordinates: np.ndarray, labels: list[str]) -> None:
+def _label_points(ax: Axes, coordinates: Floats, labels: list[str], places: list[int]) -> None:
     """Put each label at the first free spot around its point; drop it if there is none."""
     ax.figure.canvas.draw()
-    taken: list = []
-    spots = [(x, y) for y in (4, -10, 14, -20) for x in (5, -5)]
-    for place, label in zip(*ticks(labels), strict=True):
-        if np.isnan(coordinates[place, 0]):
-            continue
+    points, reach = ax.transData.transform(coordinates), ax.figure.dpi / 30
+    taken = [Bbox([point - reach, point + reach]) for point in points[~np.isnan(points[:, 0])]]
+    spots = [(x, y) for y in (-3, 4, -10) for x in (6, -6)]
+    for place in places:
         for spot in spots:
             text = ax.annotate(
-                label, coordinates[place], spot, textcoords="offset points", size=8,
-                ha="left" if spot[0] > 0 else "right", parse_math=False, in_layout=False,
+                shortened(labels[place]), coordinates[place], spot, textcoords="offset points",
+                size=8, ha="left" if spot[0] > 0 else "right", parse_math=False, in_layout=False,
             )  # fmt: skip
             box = text.get_window_extent()
-            if not box.count_overlaps(taken):
+            if not box.count_overlaps(taken) and all(
+                ax.bbox.contains(*end) for end in box.get_points()
+            ):
                 taken.append(box)
                 break
             text.remove()

@@ -1,4 +1,4 @@
-"""`similarity`, for R."""
+"""`similarity`, its claims and fitted SVCCA, for R."""
 
 from functools import partial
 from typing import Any
@@ -7,40 +7,129 @@ import numpy as np
 
 from .._inputs.r import table
 from .._runtime.arrays import Floats
+from .._runtime.options import generator
 from .._runtime.r import answer_of
 from .._streaming.r import source
-from .result import FIELDS, map_coordinates
+from . import claims
+from .canonical import Canonical, Side, fit_canonical
+from .disagreement import sample_disagreement
+from .layout import check_plot, labelled_first, map_coordinates, map_marks, pair_names
+from .result import FIELDS
 from .similarity import similarity
 
-_FACTS = ("measure", "n_samples", "row_labels", "column_labels", "symmetric", "permutations")
+Sent = dict[str, Any]
+
+_FACTS = (
+    "measure",
+    "n_samples",
+    "row_labels",
+    "column_labels",
+    "symmetric",
+    "permutations",
+    "series",
+    "interval",
+    "left_out",
+)
+_DISPLAY = (
+    "title",
+    "criterion",
+    "bounded",
+    "lower_is_alike",
+    "one_set",
+    "paired",
+    "prints_matrix",
+    "prints_pairs",
+)
 
 
-def compare(
-    mats: dict[str, Any], other: dict[str, Any] | None, groups: Any, options: Any, **settings: Any
-) -> dict[str, Any]:
+def _with_tables(settings: Sent) -> Sent:
+    return settings | {
+        name: settings[name] and table(settings[name]) for name in ("groups", "clusters")
+    }
+
+
+def compare(mats: Sent, other: Sent | None, options: Any, **settings: Any) -> Sent:
     if isinstance(sent := settings["measure"], dict):
         settings["measure"] = partial(answer_of, sent["call"])
         settings["measure"].__name__ = sent["name"]
     second = None if other is None else source(other, "other")
-    result = similarity(
-        source(mats), second, groups=groups and table(groups), **settings, **(options or {})
-    )
+    result = similarity(source(mats), second, **_with_tables(settings), **(options or {}))
     arrays = {name: getattr(result, name) for name in (*FIELDS, "above_chance")}
+    ranks = {name: getattr(result, name) for name in ("effective_rank", "kept_rank")}
     return {
         "arrays": {name: array for name, array in arrays.items() if array is not None},
-        "facts": {name: getattr(result, name) for name in _FACTS},
-        "display": {
-            "title": result.title,
+        "ranks": {name: array.tolist() for name, array in ranks.items() if array is not None},
+        "facts": {name: fact for name in _FACTS if (fact := getattr(result, name)) is not None},
+        "display": {name: getattr(result, name) for name in _DISPLAY}
+        | {
             "heading": result.heading(),
-            "criterion": result.criterion,
-            "bounded": result.bounded,
-            "lower_is_alike": result.lower_is_alike,
+            "footing": result.footing(),
             "pair_cells": np.array(result.pair_cells(), float) + 1,
             "best_cells": np.array(result.best_cells(), float) + 1,
         },
     }
 
 
-def layout(values: Floats, symmetric: bool, are_distances: bool) -> dict[str, Floats]:
+def difference(values: Floats, left_out: Any, level: Any, labels: Any, cells: Any) -> Sent:
+    return claims.difference(values, left_out, level, labels, cells)
+
+
+def compare_groups(
+    values: Floats,
+    one_set: bool,
+    names: list[str],
+    labels: Any,
+    lower_is_alike: bool,
+    random_state: Any,
+) -> Sent:
+    claims.require_one_set(one_set)
+    codes = claims.matrix_codes(labels, names, "labels")[0]
+    return claims.compare_groups(
+        np.ascontiguousarray(values), codes, lower_is_alike, generator(random_state)
+    )
+
+
+def check(kind: str, one_set: bool, shape: list[int], has_marks: bool) -> None:
+    check_plot(kind, one_set, shape, has_marks)
+
+
+def curve_labels(rows: list[str], columns: list[str]) -> list[str]:
+    return pair_names(rows, columns)
+
+
+def layout(
+    values: Floats, symmetric: bool, are_distances: bool, names: list[str], groups: Any, paths: Any
+) -> Sent:
     coordinates, shares = map_coordinates(np.ascontiguousarray(values), symmetric, are_distances)
-    return {"coordinates": coordinates, "shares": shares}
+    codes, distinct, lines = map_marks(names, groups, paths)
+    line_of = np.zeros(len(names), int)
+    for number, line in enumerate(lines, 1):
+        line_of[line] = number
+    return {
+        "coordinates": coordinates,
+        "shares": shares,
+        "group": (codes + 1).tolist(),
+        "groups": distinct or None,
+        "path": line_of.tolist(),
+        "named": [place + 1 for place in labelled_first(coordinates, lines)],
+    }
+
+
+def disagreement(x: Sent, y: Sent, options: Any, **settings: Any) -> Floats:
+    return np.asarray(sample_disagreement(table(x), table(y), **settings, **(options or {})))
+
+
+def svcca_fit(x: Sent, y: Sent, **settings: Any) -> Sent:
+    fit = fit_canonical(table(x), table(y), **_with_tables(settings))
+    sides = [vars(side) | {"columns": side.columns and list(side.columns)} for side in fit.sides]
+    return vars(fit) | {"sides": sides}
+
+
+def svcca_predict(sides: list[Sent], summary_type: str, x: Sent, y: Sent, as_score: bool) -> Any:
+    first, second = (Side(s["mean"], s["directions"], s["columns"], s["rank"]) for s in sides)
+    fit = Canonical(np.empty(0), np.empty(0), (first, second), summary_type)
+    return (
+        fit.score(table(x), table(y))
+        if as_score
+        else dict(zip("xy", fit.transform(table(x), table(y)), strict=True))
+    )

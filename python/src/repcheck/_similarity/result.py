@@ -1,24 +1,27 @@
 """The result of `similarity`."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._runtime.arrays import Floats, Mask
+from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.dialect import literal
-from .._runtime.errors import InputError
-from .._runtime.options import choice
+from .._runtime.options import choice, generator
 from .._runtime.pickling import public
-from .nulls import LEVEL, rounding
+from . import claims
+from .layout import check_plot, map_coordinates, map_marks
+from .nulls import LEVEL
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 FIELDS = ("values", "chance", "p_value", "p_adjusted", "calibrated", "lower", "upper")
-_PRINTED_ROWS = 40
+_PRINTED_ROWS, _LISTED_BESIDE_MATRIX = 40, 12
+KINDS = ("heatmap", "map", "curve")
 
 
 @public()
@@ -33,17 +36,27 @@ class Similarity:
         The scores. Higher is more alike, unless `lower_is_alike`, as for a distance.
     chance : ndarray
         The expected score when rows are paired at random.
+    above_chance : ndarray of bool
+        A test at the 5% level, corrected for all pairs. With permutations, it is where
+        `p_adjusted` is at most 0.05.
     p_value : ndarray or None
         (1 + shuffles that score at least as high) / (permutations + 1). NaN for a matrix with
         itself, which is no test.
     p_adjusted : ndarray or None
-        Corrected for testing all pairs, through the largest standardised score of each shuffle.
+        Corrected for testing all pairs, by Westfall and Young's step-down method.
     calibrated : ndarray or None
-        max(0, (score - t) / (1 - t)), where t is the 95% point of the shuffled scores. NaN where
-        t is 1 or the measure is unbounded.
+        max(0, (score - t) / (1 - t)), where t is the 95% point of the shuffled scores, and 0 where
+        `p_value` is over 0.05. NaN where t is 1 or the measure is unbounded.
     lower, upper : ndarray or None
         The ends of the interval.
+    effective_rank : ndarray
+        For each of `mats`, then each of `other`: (sum of v)^2 / sum of v^2, where v are the
+        variances of its principal components.
+    kept_rank : ndarray or None
+        Likewise, the dimensions that a measure of the CCA family compared.
     row_labels, column_labels : list of str
+    series : bool
+        Whether tests and intervals allowed for likeness between neighbouring rows.
     symmetric : bool
         Whether there is one set of matrices, and the order within a pair makes no difference.
     """
@@ -62,18 +75,22 @@ class Similarity:
     interval: float | None
     values: Floats
     chance: Floats
+    above_chance: Mask
     p_value: Floats | None = None
     p_adjusted: Floats | None = None
     calibrated: Floats | None = None
     lower: Floats | None = None
     upper: Floats | None = None
-
-    @property
-    def above_chance(self) -> Mask:
-        """With permutations, where `p_adjusted` is at most 0.05; else where values > chance."""
-        margin = rounding(self.values, self.bounded)
-        higher = self._sign * self.values > self._sign * self.chance + margin
-        return higher if self.p_adjusted is None else higher & ~(self.p_adjusted > self._level)
+    # The scores without each fold of the rows, along a first axis.
+    left_out: Floats | None = None
+    effective_rank: Floats | None = None
+    kept_rank: Indices | None = None
+    series: bool = False
+    paired: bool = False
+    sides: tuple[str, str] | None = None
+    dependence: list[str] = field(default_factory=list)
+    # Only in a saved result can `above_chance` be anything else than a test at 5%.
+    other_rule: str | None = None
 
     @property
     def title(self) -> str:
@@ -84,34 +101,79 @@ class Similarity:
     @property
     def criterion(self) -> str:
         """In words, what the cells outside `above_chance` have in common."""
-        test = f"adjusted p > {self._level:.2g}" if self.permutations else "untested"
-        return f"not above chance{' within groups' if self.grouped else ''} ({test})"
+        rule = self.other_rule or "5% level, all pairs"
+        return f"not above chance{' within groups' if self.grouped else ''} ({rule})"
 
     @property
     def _sign(self) -> int:
         return -1 if self.lower_is_alike else 1
 
-    @property
-    def _level(self) -> float:
-        return max(LEVEL, 1 / (self.permutations + 1))
-
     def to_frame(self) -> "pd.DataFrame":
-        """One row for each cell, with the columns row, column, value, chance and the rest."""
-        import pandas as pd
+        """One row for each scored cell, with the columns row, column, value, chance and so on."""
+        return self._frame(self.pair_cells() if self.paired else slice(None))
+
+    def _frame(self, cells: list[int] | slice) -> "pd.DataFrame":
+        from .frames import WholeFrame
 
         rows, columns = np.indices(self.values.shape).reshape(2, -1)
         table: dict[str, Any] = {
-            "row": np.array(self.row_labels)[rows],
-            "column": np.array(self.column_labels)[columns],
+            "row": np.array(self.row_labels)[rows[cells]],
+            "column": np.array(self.column_labels)[columns[cells]],
         }
-        for name in FIELDS:
+        for name in (*FIELDS, "above_chance"):
             if (array := getattr(self, name)) is not None:
-                table["value" if name == "values" else name] = array.ravel()
-        return pd.DataFrame(table | {"above_chance": self.above_chance.ravel()})
+                table["value" if name == "values" else name] = array.ravel()[cells]
+        return WholeFrame(table)
 
     def best_matches(self) -> "pd.DataFrame":
         """The rows of `to_frame` that give each matrix its most similar other one."""
-        return self.to_frame().iloc[self.best_cells()].reset_index(drop=True)
+        return self._frame(self.best_cells())
+
+    def difference(self, first: tuple[Any, Any], second: tuple[Any, Any]) -> "pd.DataFrame":
+        """Is one score higher than another? The result must have intervals.
+
+        Both scores come from the same rows, so overlapping intervals are no test.
+
+        Parameters
+        ----------
+        first, second : (row, column)
+            Each by label or by position.
+
+        Returns
+        -------
+        DataFrame
+            One row: the first score less the second as `difference`, its interval as `lower` and
+            `upper`, and the two-sided `p_value`.
+        """
+        import pandas as pd
+
+        labels, cells = (self.row_labels, self.column_labels), (first, second)
+        return pd.DataFrame(
+            [claims.difference(self.values, self.left_out, self.interval, labels, cells)]
+        )
+
+    def compare_groups(self, labels: Any, *, random_state: Any = 0) -> "pd.DataFrame":
+        """Are matrices with the same label, such as seeds under one learning rate, more alike?
+
+        Parameters
+        ----------
+        labels : array-like or dict
+            One for each matrix, in their order or by their names.
+        random_state : int, NumPy Generator or RandomState, or None, default 0
+            Seeds the orders of the labels, where there are too many to try all.
+
+        Returns
+        -------
+        DataFrame
+            One row: the mean score `within` and `between` groups, and the one-sided `p_value`
+            from permuting the labels.
+        """
+        import pandas as pd
+
+        claims.require_one_set(self.one_set)
+        codes = claims.matrix_codes(labels, self.row_labels, "labels")[0]
+        rng = generator(random_state)
+        return pd.DataFrame([claims.compare_groups(self.values, codes, self.lower_is_alike, rng)])
 
     def best_cells(self) -> list[int]:
         scores = np.nan_to_num(self._sign * self.values, nan=-np.inf)
@@ -120,84 +182,105 @@ class Similarity:
         cells = scores.argmax(axis=1) + np.arange(len(scores)) * scores.shape[1]
         return cells[np.isfinite(scores.max(axis=1))].tolist()
 
-    def plot(self, kind: str = "heatmap", *, ax: "Axes | None" = None) -> "Axes":
-        """Draw a "heatmap" that marks cells not above chance, or a 2-D "map" of the matrices."""
+    def plot(
+        self,
+        kind: str = "heatmap",
+        *,
+        ax: "Axes | None" = None,
+        groups: Any = None,
+        paths: Any = False,
+    ) -> "Axes":
+        """Draw the scores.
+
+        Parameters
+        ----------
+        kind : {"heatmap", "map", "curve"}, default "heatmap"
+            All cells, with marks on those not above chance; the matrices as points, with similar
+            ones close together; or the first with the first, the second with the second and so on.
+        ax : matplotlib Axes, optional
+        groups : array-like or dict, optional
+            For the map, one label for each matrix, which gives its colour.
+        paths : bool, array-like or dict, default False
+            For the map, join the matrices of each group in their order, as for checkpoints. With
+            labels, join those that share one.
+        """
         from . import plots
 
-        if choice("kind", kind, ("heatmap", "map")) == "map":
-            layout = map_coordinates(self.values, self.symmetric, self.lower_is_alike)
-            return plots.representation_map(*layout, self.row_labels, self.title, ax)
-        marked = ~self.above_chance & ~np.isnan(self.values)
-        labels, scale = (self.row_labels, self.column_labels), (self.bounded, self.lower_is_alike)
-        return plots.heatmap(self.values, labels, *scale, marked, self.criterion, self.title, ax)
+        kind = choice("kind", kind, KINDS)
+        check_plot(kind, self.one_set, self.values.shape, groups is not None or paths is not False)
+        if kind == "map":
+            coordinates, shares = map_coordinates(self.values, self.symmetric, self.lower_is_alike)
+            marks = map_marks(self.row_labels, groups, paths)
+            return plots.representation_map(
+                coordinates, shares, self.row_labels, *marks, self.title, ax
+            )
+        return (plots.heatmap if kind == "heatmap" else plots.curve)(self, ax)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.values, dtype=dtype, copy=copy)
 
     def __repr__(self) -> str:
-        return f"{self.heading()}\n{self._pair_table().to_string(**self._table_style())}"
+        return "\n".join(self._printed(lambda text: text, "to_string"))
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(self.heading())}</p>{self._pair_table().to_html(**self._table_style())}"
+        return "".join(self._printed(lambda text: f"<p>{escape(text)}</p>", "to_html"))
+
+    def _printed(self, as_text: Callable[[str], str], method: str) -> Iterator[str]:
+        import pandas as pd
+
+        yield as_text(self.heading())
+        digits = ("{:z.4f}" if self.bounded else "{:.4g}").format
+        if self.prints_matrix:
+            marks = np.where(self.above_chance | np.isnan(self.values), " ", "x")
+            cells = np.vectorize(digits)(self.values) + marks
+            matrix = pd.DataFrame(cells, self.row_labels, self.column_labels)
+            width = {"line_width": pd.get_option("display.width")} if method == "to_string" else {}
+            yield getattr(matrix, method)(max_rows=_PRINTED_ROWS, max_cols=_PRINTED_ROWS, **width)
+            yield as_text(self.footing())
+        if self.prints_pairs:
+            pairs = self._frame(self.pair_cells())
+            yield getattr(pairs, method)(index=False, float_format=digits, max_rows=_PRINTED_ROWS)
+
+    @property
+    def prints_matrix(self) -> bool:
+        return not (self.one_set or self.paired or self.values.size == 1)
+
+    @property
+    def prints_pairs(self) -> bool:
+        has_more = self.p_value is not None or self.lower is not None
+        return not self.prints_matrix or (has_more and self.values.size <= _LISTED_BESIDE_MATRIX)
 
     def heading(self) -> str:
         cells = self.pair_cells()
         above = np.count_nonzero(self.above_chance.ravel()[cells])
-        way = "lower" if self.lower_is_alike else "higher"
-        verdict = f"score {way} than chance (untested: add permutations)"
+        rule = self.other_rule or "at the 5% level, corrected for all pairs"
         if self.permutations:
-            verdict = (
-                f"are above chance (adjusted p <= {self._level:.2g}, "
-                f"{self.permutations} permutations)"
-            )
-        within = ", shuffled within groups" if self.grouped else ""
-        interval = f", {100 * self.interval:g}% intervals" if self.interval else ""
-        return (
-            f"{self.title} on {self.n_samples} samples{within}{interval}\n"
-            f"{above} of {len(cells)} pairs {verdict}"
+            rule += f", {self.permutations} permutations"
+        if not self.other_rule and 0 < self.permutations < 1 / LEVEL - 1:
+            rule += f": it takes {1 / LEVEL - 1:.0f} to reach that level"
+        interval = [f"{100 * self.interval:g}% intervals"] if self.interval else []
+        facts = ", ".join(
+            [f"{self.title} on {self.n_samples} samples", *self.dependence, *interval]
         )
+        return f"{facts}\n{above} of {len(cells)} pairs are above chance ({rule})"
+
+    def footing(self) -> str:
+        """What a printed matrix leaves unsaid."""
+        known = self.chance[~np.isnan(self.chance)]
+        ends = dict.fromkeys(
+            f"{end:z.3g}" for end in ([known.min(), known.max()] if known.size else [])
+        )
+        said = [f"Chance is {' to '.join(ends)}."] if ends else []
+        is_marked = (~self.above_chance & ~np.isnan(self.values)).any()
+        return " ".join(said + ["x: not above chance."] * bool(is_marked))
 
     def pair_cells(self) -> list[int]:
         """The rows of `to_frame` that list each pair once."""
-        listed = np.ones(self.values.shape, bool)
+        listed = (
+            np.eye(len(self.values), dtype=bool)
+            if self.paired
+            else np.ones(self.values.shape, bool)
+        )
         if self.one_set and len(listed) > 1:
             listed = np.triu(listed, 1) if self.symmetric else ~np.eye(len(listed), dtype=bool)
         return np.flatnonzero(listed).tolist()
-
-    def _pair_table(self) -> "pd.DataFrame":
-        return self.to_frame().iloc[self.pair_cells()]
-
-    def _table_style(self) -> dict[str, Any]:
-        digits = "{:z.4f}" if self.bounded else "{:.4g}"
-        return {"index": False, "float_format": digits.format, "max_rows": _PRINTED_ROWS}
-
-
-def map_coordinates(
-    values: Floats, symmetric: bool, are_distances: bool = False
-) -> tuple[Floats, Floats]:
-    """Classical scaling of distances or of sqrt(2 - 2 s), and each axis's share of their squares.
-
-    An unbounded measure is first normalised by its diagonal. A matrix with no score gets NaN.
-    """
-    if not symmetric:
-        raise InputError(
-            "A map needs one score for every pair, within each set too. Put both sets in mats, "
-            "without other, and use a symmetric measure."
-        )
-    scored = ~np.isnan(values.diagonal()) if are_distances else values.diagonal() > 0
-    if scored.sum() < 2:
-        raise InputError("A map needs at least two matrices with scores.")
-    known = values[np.ix_(scored, scored)]
-    sizes = np.sqrt(np.abs(known.diagonal()))
-    centred = -(known**2) / 2 if are_distances else known / sizes / sizes[:, None]
-    centred -= centred.mean(axis=0)
-    centred -= centred.mean(axis=1, keepdims=True)
-    eigenvalues, axes = np.linalg.eigh(centred)
-    eigenvalues = np.where(
-        eigenvalues > 1e-10 * (eigenvalues[-1] if are_distances else 1), eigenvalues, 0
-    )[::-1]
-    leading = axes[:, ::-1][:, :2]
-    signs = np.sign(leading[np.abs(leading).argmax(axis=0), [0, 1]])
-    coordinates = np.full((len(values), 2), np.nan)
-    coordinates[scored] = leading * signs * np.sqrt(eigenvalues[:2])
-    return coordinates, eigenvalues[:2] / (eigenvalues.sum() or 1)

@@ -7,28 +7,29 @@ from typing import Any
 
 import numpy as np
 
+from .._inputs.dependence import Dependence, read_dependence
 from .._inputs.matrix import MatrixSet
 from .._measures.own_function import OwnFunction
-from .._measures.protocol import Job, Prepared, all_pairs, as_square
+from .._measures.protocol import Job, Prepared, all_pairs
 from .._measures.table import MEASURES, Row
+from .._moments.evening import Evening
+from .._moments.moments import Moments
 from .._runtime.arrays import Floats, Indices
 from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, gathered_warnings
-from .._runtime.options import choice, generator, positive_number, whole_number
+from .._runtime.options import choice, flag, generator, positive_number, whole_number
 from .._runtime.threads import computation
 from .._streaming.sources import Source, needs_all_rows, read_source
+from .bounds import holm, streamed_bounds
 from .intervals import jackknife_interval, left_out_scores
+from .notices import warn_if_carried
 from .nulls import (
     CHANCE_SHUFFLES,
-    effective_size,
-    mean_null,
-    null_scores,
-    read_groups,
+    LEVEL,
     rounding,
-    shuffled_chance,
-    significance,
 )
 from .result import Similarity
+from .verdicts import Evidence
 
 
 def similarity(
@@ -38,11 +39,16 @@ def similarity(
     measure: str | Callable[..., float] = "linear_cka",
     permutations: int = 0,
     groups: Any = None,
+    clusters: Any = None,
+    series: bool | None = None,
     interval: float | None = None,
+    paired: bool = False,
+    standardize: bool = False,
+    drop_top: int = 0,
     random_state: Any = 0,
     **options: Any,
 ) -> Similarity:
-    """Score pairs of representations, and say what unrelated ones would score.
+    """Score pairs of representations, and test whether they are above chance.
 
     Parameters
     ----------
@@ -55,12 +61,25 @@ def similarity(
         number. Higher must be more alike, unless it is a distance: one that scores a copy 0.
     permutations : int, default 0
         How often to shuffle the rows, for `p_value`, `p_adjusted` and `calibrated`. With K
-        shuffles the smallest p-value is 1 / (K + 1).
+        shuffles the smallest p-value is 1 / (K + 1). `above_chance` is a test without them too.
     groups : array-like of shape (n_samples,), optional
         Rows are shuffled only within their group, so agreement that the groups alone explain
         counts as chance.
+    clusters : array-like of shape (n_samples,), optional
+        Rows that belong together, such as the trials of a condition or the tokens of a sentence.
+        Tests and intervals take whole clusters as their units.
+    series : bool, optional
+        Whether tests and intervals allow for likeness between neighbouring rows. By default they
+        do if both matrices of some pair show it. Clusters make that needless.
     interval : float, optional
         The level of a jackknife interval, such as 0.95, for `lower` and `upper`.
+    paired : bool, default False
+        Score only the first of `mats` with the first of `other`, the second with the second, and
+        so on. The other cells are NaN.
+    standardize : bool, default False
+        First give every column mean 0 and variance 1.
+    drop_top : int, default 0
+        Then centre each matrix, and take out that many of its leading principal components.
     random_state : int, NumPy Generator or RandomState, or None, default 0
         Seeds the shuffles and the jackknife's folds.
     **options
@@ -82,28 +101,39 @@ def similarity(
     >>> result.p_value
     array([[0.01]])
     """
-    request = Request(measure, permutations, groups, interval, random_state, options)
+    request = Request(
+        options, measure, permutations, groups, clusters, series, interval, paired,
+        standardize, drop_top, random_state,
+    )  # fmt: skip
     return request.run(lambda: read_source(mats, other, request.refusal_of_moments()))
 
 
 class Request:
-    """The checked options of one call."""
+    """The checked options of one call. `sides` names the two sets."""
 
     def __init__(
         self,
+        options: Mapping[str, Any],
         measure: Any,
         permutations: int,
         groups: Any,
+        clusters: Any,
+        series: bool | None,
         interval: float | None,
+        paired: bool,
+        standardize: bool,
+        drop_top: int,
         random_state: Any,
-        options: Mapping[str, Any],
+        sides: tuple[str, str] = ("mats", "other"),
     ) -> None:
-        self.row, self.options = _read_measure(measure, dict(options)), dict(options)
+        self.row, self.options = read_measure(measure, dict(options)), dict(options)
         self.is_own = self.row is not MEASURES.get(self.row.name)
         self.measure = self.row.with_options(**({} if self.is_own else options))
         self.permutations = whole_number("permutations", permutations, minimum=0)
-        self.groups = groups
+        self.groups, self.clusters, self.sides = groups, clusters, sides
+        self.series = None if series is None else flag("series", series)
         self.interval = None if interval is None else _checked_level(self.row, options, interval)
+        self.paired, self.evening = flag("paired", paired), Evening.checked(standardize, drop_top)
         # Separate streams, so that asking for one thing never changes another.
         self.test_rng, self.chance_rng, self.fold_rng = generator(random_state).spawn(3)
 
@@ -117,6 +147,8 @@ class Request:
         needs = {
             row.name: not row.streams,
             "Shuffling, for permutations or groups,": self.permutations or self.groups is not None,
+            "Shuffling clusters": self.clusters is not None,
+            "Standardising, or dropping components,": self.evening.chosen,
             "An interval": self.interval is not None,
             f"Shuffling for the chance level of {row.name}, which has no closed form here,": (
                 not row.holds(row.closed_chance, self.options)
@@ -126,38 +158,64 @@ class Request:
 
     def _answer(self, source: Source, split: int | None) -> Similarity:
         """Compare the first `split` matrices with the rest or, for None, all with all."""
-        row, count, groups = self.row, len(source), None
-        if not isinstance(source, MatrixSet):
+        row, count = self.row, len(source)
+        pairs = self._pairs(count, split)
+        if isinstance(source, Moments):
             if (refusal := self.refusal_of_moments()) is not None:
                 raise refusal
-        elif self.groups is not None:
-            groups = read_groups(self.groups, source)
-        pairs = all_pairs(count, row.symmetric) if split is None else _rectangle(split, count)
+            dependence = Dependence(source.n_rows)
+        else:
+            source = self.evening.applied(source)
+            dependence = read_dependence(source, pairs, self.groups, self.clusters, self.series)
         share = 1 if split is None else len(pairs) / (count * (count - 1) / 2)
-        shuffles = self.permutations or (groups is not None) * CHANCE_SHUFFLES
-        prepared = Prepared(self.measure, source, Job(share, shuffles))
+        shuffles = self.permutations or dependence.is_grouped * CHANCE_SHUFFLES
+        prepared = Prepared(self.measure, source, job := Job(share, shuffles))
+        fields: dict[str, Any] = {}
         if self.interval is not None:  # first, since its pass over the rows may give the scores too
             assert isinstance(source, MatrixSet)
             prepare = partial(Prepared, self.measure, job=Job(share))  # folds are not shuffled
-            left_out = left_out_scores(prepare, prepared, source, pairs, self.fold_rng)
+            folds = dependence.folds(self.fold_rng)
+            fields["left_out"] = left_out_scores(prepare, prepared, source, pairs, folds)
         values = prepared.scores(pairs)
         if isinstance(self.measure, OwnFunction) and isinstance(source, MatrixSet):
             row = replace(row, lower_is_alike=self.measure.is_distance(source))
-            square = values.reshape(split or count, -1)
-            if split is None and np.allclose(square, square.T, 1e-9, 0, equal_nan=True):
+            square = values.reshape(count, -1) if split is None else None
+            if square is not None and np.allclose(square, square.T, 1e-9, 0, equal_nan=True):
                 row, pairs = replace(row, symmetric=True), all_pairs(count)
                 values = square[tuple(pairs.T)]
-        fields = self._with_nulls(row, prepared, source, pairs, values, groups)
+        sums = prepared.variance_sums()
+        ranks, rows = (sums[:, :1] ** 2 / sums[:, 1:]).T
+        if row.weighs_variance:
+            warn_if_carried(source, ranks, rows)
+        between, judged = pairs[:, 0] != pairs[:, 1], values.copy()
+        if isinstance(source, Moments):
+            bounds, series = streamed_bounds(source, pairs[between], ranks, self.series)
+            dependence, passed = replace(dependence, series=series), holm(bounds, LEVEL)
+            fields["chance"] = prepared.chance(pairs)
+        else:
+            tested = pairs[between], values[between]
+            evidence = Evidence(row, self.measure, source, prepared, dependence, *tested)
+            evidence = evidence.on_movable_rows(job)
+            judged[between] = evidence.values
+            tests, nulls = evidence.permutation_tests(self.test_rng, self.permutations)
+            fields["chance"] = evidence.chance(pairs, nulls, self.chance_rng)
+            passed = tests["p_adjusted"] <= LEVEL if tests else evidence.above_chance(self.test_rng)
+            for name, between_pairs in tests.items():
+                fields[name] = np.full(len(pairs), np.nan)
+                fields[name][between] = between_pairs
+        fields["values"], fields["chance"][np.isnan(values)] = values, np.nan
+        lead = (judged - fields["chance"]) * (-1 if row.lower_is_alike else 1)
+        above = lead > rounding(values, row.bounded)
+        above[between] &= passed
+        if self.permutations:
+            fields["calibrated"][~between & above & row.bounded] = 1
         if self.interval is not None:
-            bounds = jackknife_interval(values, left_out, self.interval)
-            fields["lower"], fields["upper"] = np.clip(bounds, -1, 1) if row.bounded else bounds
-        arrays = {
-            name: as_square(pairs, field) if split is None else field.reshape(split, -1)
-            for name, field in fields.items()
-        }
+            ends = jackknife_interval(values, fields["left_out"], self.interval)
+            fields["lower"], fields["upper"] = np.clip(ends, -1, 1) if row.bounded else ends
+        cells: dict[str, Any] = {name: _as_cells(f, pairs, split) for name, f in fields.items()}
         return Similarity(
             measure=row.name,
-            options=self.options,
+            options=self.options | self.evening.chosen,
             n_samples=source.n_rows,
             row_labels=list(source.labels[:split]),
             column_labels=list(source.labels[split:]),
@@ -166,56 +224,54 @@ class Request:
             bounded=row.bounded,
             lower_is_alike=row.lower_is_alike,
             permutations=self.permutations,
-            grouped=groups is not None,
             interval=self.interval,
-            **arrays,
+            above_chance=_as_cells(above.astype(float), pairs, split) == 1,
+            grouped=self.groups is not None,
+            series=dependence.series,
+            dependence=dependence.words(),
+            paired=self.paired,
+            sides=None if split is None else self.sides,
+            effective_rank=ranks,
+            kept_rank=prepared.kept_ranks(),
+            **cells,
         )
 
-    def _with_nulls(
-        self,
-        row: Row,
-        prepared: Prepared,
-        source: Source,
-        pairs: Indices,
-        values: Floats,
-        groups: Indices | None,
-    ) -> dict[str, Floats]:
-        chance = prepared.chance(pairs) if groups is None else None
-        between = pairs[:, 0] != pairs[:, 1]
-        shuffle = partial(null_scores, prepared, source.n_rows, groups)
-        nulls = shuffle(pairs[between], self.permutations, self.test_rng)
-        if chance is None:
-            chance = np.empty(len(pairs))
-            chance[between] = mean_null(nulls)
-            rest = ~between | (self.permutations < CHANCE_SHUFFLES)
-            assert isinstance(source, MatrixSet)
-            sizes = np.array([effective_size(matrix) if row.bounded else 0 for matrix in source])
-            chance[rest] = shuffled_chance(shuffle, pairs[rest], sizes, self.chance_rng)
-        fields = {"values": values, "chance": np.where(np.isnan(values), np.nan, chance)}
-        if self.permutations:
-            sign, bounded = (-1, False) if row.lower_is_alike else (1, row.bounded)
-            errors = prepared.errors(pairs[between])
-            tests = significance(sign * values[between], sign * nulls, bounded, errors)
-            for name, tested in tests.items():
-                fields[name] = np.full(len(pairs), np.nan)
-                fields[name][between] = tested
-            has_headroom = fields["chance"] < 1 - rounding(values, bounded)
-            fields["calibrated"][~between & has_headroom & bounded] = 1
-        return fields
+    def _pairs(self, count: int, split: int | None) -> Indices:
+        if self.paired and count != 2 * (split or 0):
+            first, second = self.sides
+            found = (
+                f"{first} has {split} and {second} {count - split}"
+                if split
+                else f"{second} is missing"
+            )
+            raise InputError(f"paired needs two sets of as many matrices, but {found}.")
+        if split is None:
+            return all_pairs(count, self.row.symmetric)
+        if self.paired:
+            return np.arange(count).reshape(2, -1).T
+        return np.mgrid[:split, split:count].reshape(2, -1).T
 
 
-def _read_measure(measure: Any, options: dict[str, Any]) -> Row:
+def _as_cells(field: Floats, pairs: Indices, split: int | None) -> Floats:
+    """From a last axis of pairs to rows and columns. A cell that was not scored is NaN."""
+    rows, columns = pairs[:, 0], pairs[:, 1] - (split or 0)
+    cells = np.full((*field.shape[:-1], rows.max() + 1, columns.max() + 1), np.nan)
+    if split is None:
+        cells[..., columns, rows] = field
+    cells[..., rows, columns] = field
+    return cells
+
+
+def read_measure(measure: Any, options: dict[str, Any]) -> Row:
     if not callable(measure):
         return MEASURES[choice("measure", measure, MEASURES)]
     name = getattr(measure, "__name__", "<lambda>").replace("<lambda>", "your function")
     if name in MEASURES and measure is MEASURES[name].function:
         return MEASURES[name]
     own = OwnFunction(measure, options)
-    return Row(name, lambda: own, "", frozenset(), bounded=False, symmetric=False)
-
-
-def _rectangle(split: int, count: int) -> Indices:
-    return np.mgrid[:split, split:count].reshape(2, -1).T
+    return Row(
+        name, lambda: own, "", frozenset(), bounded=False, symmetric=False, weighs_variance=False
+    )
 
 
 def _checked_level(measure: Row, options: Mapping[str, Any], interval: object) -> float:

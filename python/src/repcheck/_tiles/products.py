@@ -8,7 +8,7 @@ import numpy as np
 from .._runtime.arrays import Floats, Indices, Mask
 from .folds import fold_sums
 from .shuffles import Shuffles
-from .walk import PairValues, Sums, View, walk
+from .walk import TILE_ROWS, PairValues, Sums, View, each_tile, walk
 
 # Centring after the walk cancels digits. Where less than this share is left, walk again centred.
 _LEAST_SHARE = 1e-5
@@ -130,6 +130,34 @@ class CentredProducts:
                 return None
             own = squares[sides.first][down], squares[sides.second][across]
             out[:, fold] = products[down, across], *own
+        return out
+
+    def double_centred_sums(self) -> Floats:
+        """Of each matrix under `DOUBLE`: its trace, its square, and that of its diagonal."""
+        self.centre(np.arange(len(self._values)))
+        diagonals, count = self._centred_diagonals(slice(None)), self._count
+        squares = self.squares + np.vecdot(diagonals, diagonals) * (
+            not self._centring.with_diagonal
+        )
+        row_sums = diagonals * (not self._centring.reads_diagonal)
+        means = row_sums.sum(axis=1) / count
+        squares += means**2 - 2 * np.vecdot(row_sums, row_sums) / count
+        diagonals += (means[:, None] - 2 * row_sums) / count
+        return np.column_stack([diagonals.sum(axis=1), squares, np.vecdot(diagonals, diagonals)])
+
+    def row_differences(self, i: int, j: int) -> Floats:
+        """Each row's squared difference between two centred matrices, both scaled to norm 1."""
+        self.centre(both := np.array([i, j]))
+        weights = np.array([1, -1]) / np.sqrt(self.squares[both])
+        out = (weights @ self._centred_diagonals(both)) ** 2 * self._centring.with_diagonal
+
+        def visit(_: slice, __: slice, stack: Floats, ___: object) -> tuple[Floats, Floats]:
+            squares = np.tensordot(weights, stack, 1) ** 2
+            return squares.sum(axis=1), squares.sum(axis=0)
+
+        for rows, columns, (across, down) in each_tile(self._views(both), visit, 2 * TILE_ROWS):
+            out[rows] += across
+            out[columns] += down * (rows != columns)
         return out
 
     def _views(self, indices: Iterable[int]) -> list[View]:

@@ -1,0 +1,298 @@
+"""How rows depend on one another: in groups, in clusters, or as a series.
+
+Whatever shuffles, shifts or leaves out rows asks a `Dependence` how.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import cycle, repeat
+from typing import Any
+
+import numpy as np
+
+from .._runtime.arrays import Indices, Mask
+from .._runtime.dialect import position
+from .._runtime.errors import InputError
+from .._runtime.forks import cached_property
+from .._runtime.options import flag
+from .checks import check_same_rows
+from .containers import Table
+from .matrix import Matrix, MatrixSet
+from .series import Runs, drift_window, is_serial, steps
+
+# Clusters swap within sets of at least this many, which have 720 orders.
+_LEAST_SWAPPING = 6
+_FOLDS, _SERIES_FOLDS, _DRIFTING_FOLDS = 20, 10, 5
+# From this many groups on, reversing some of them gives enough orders, and is exact however short.
+_LEAST_REVERSED = 10
+_SEAM_ROWS = 6
+
+
+def label_codes(labels: Any, name: str, thing: str = "row") -> tuple[Indices, list[Any]]:
+    """Codes from 0 in the order of first appearance, and the distinct labels, of any kind."""
+    import pandas as pd
+
+    values = np.asarray(labels.to_list() if hasattr(labels, "to_list") else labels, dtype=object)
+    if values.ndim == 2 and values.shape[1]:  # several labels together, as from a data frame
+        columns = [label_codes(column, name, thing)[0] for column in values.T]
+        joined = pd.MultiIndex.from_arrays(columns).factorize()[0]
+        firsts = values[np.unique(joined, return_index=True)[1]]
+        return joined, [", ".join(map(str, row)) for row in firsts]
+    if values.ndim != 1:
+        raise InputError(f"{name} must be a vector with one label for each {thing}.")
+    codes, distinct = pd.factorize(values)
+    if (codes < 0).any():
+        raise InputError(
+            f"In {name}, {thing} {position(int(codes.argmin()))} is missing. Give it a label, or "
+            f"drop that {thing} from all of the data."
+        )
+    return codes, list(distinct)
+
+
+def _row_codes(labels: Any, name: str, mats: MatrixSet) -> Indices | None:
+    if labels is None:
+        return None
+    import pandas as pd
+
+    row_labels = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
+    if isinstance(labels, Table):
+        labels, row_labels = labels.values, labels.row_labels
+    codes = label_codes(labels, name)[0]
+    check_same_rows([*mats, Matrix(codes[:, None], name, row_labels=row_labels)])
+    return codes
+
+
+def read_dependence(
+    mats: MatrixSet, pairs: Indices, groups: Any = None, clusters: Any = None, series: Any = None
+) -> "Dependence":
+    """For `series=None`, rows are a series if they are one in both matrices of any of `pairs`."""
+    series = None if series is None else flag("series", series)
+    codes = _row_codes(groups, "groups", mats), _row_codes(clusters, "clusters", mats)
+    dependence = Dependence(mats.n_rows, *codes)
+    dependence.require_room_to_move()
+    if clusters is not None or series is False:
+        return dependence
+    if (
+        series is None
+        and not _both(pairs, lambda i: is_serial(mats[i], dependence.runs, len(mats))).any()
+    ):
+        return dependence
+    return replace(dependence, series=True).with_drift_of(mats, pairs)
+
+
+def _both(pairs: Indices, holds: Any) -> Mask:
+    """Where it holds for both of two different matrices. Each is asked once at most."""
+    known, so_far = np.full(pairs.max() + 1, -1), pairs[:, 0] != pairs[:, 1]
+    for side in pairs.T:
+        for index in np.flatnonzero(np.bincount(side[so_far])):
+            if known[index] < 0:
+                known[index] = holds(index)
+        so_far &= known[side] > 0
+    return so_far
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """Rows move only within their `groups`. `clusters` move whole, and a `series` in one piece.
+
+    A series that drifts has a `window`, the rows to average on either side of a step.
+    """
+
+    n_rows: int
+    groups: Indices | None = None
+    clusters: Indices | None = None
+    series: bool = False
+    window: int = 0
+
+    @property
+    def is_grouped(self) -> bool:
+        return self.groups is not None or self.clusters is not None
+
+    @property
+    def movable_rows(self) -> Indices | None:
+        """Where clusters differ in size, the rows to keep so that they swap exactly. Else None."""
+        is_cut = self.clusters is not None and len(self._swaps.kept) < self.n_rows
+        return self._swaps.kept if is_cut else None
+
+    @property
+    def without_series(self) -> "Dependence":
+        return replace(self, series=False, window=0) if self.series else self
+
+    @cached_property
+    def runs(self) -> Runs:
+        return Runs.of(self.n_rows, self.groups)
+
+    @cached_property
+    def _swaps(self) -> "_ClusterSwaps":
+        assert self.clusters is not None
+        groups = np.zeros(self.n_rows, np.intp) if self.groups is None else self.groups
+        return _ClusterSwaps(self.clusters, groups)
+
+    def require_room_to_move(self) -> None:
+        if self.clusters is not None and self._swaps.strata.max() == self.clusters.max():
+            raise InputError(
+                "No two clusters can swap places, so nothing can be shuffled. clusters labels rows "
+                "that belong together, and needs several labels"
+                + ("." if self.groups is None else " within the same groups.")
+            )
+        if self.groups is not None and self.groups.max() + 1 == self.n_rows:
+            raise InputError(
+                "Every row is in a group of its own, so nothing can be shuffled. groups labels the "
+                "rows that may swap places, such as those of one class."
+            )
+
+    @property
+    def is_shifted(self) -> bool:
+        """Whether `orders` are circular shifts. A series in many groups is reversed in some."""
+        is_few = self.groups is None or np.sum(np.bincount(self.groups) > 1) < _LEAST_REVERSED
+        return self.series and bool(is_few)
+
+    def with_drift_of(self, mats: MatrixSet, pairs: Indices) -> "Dependence":
+        if not self.is_shifted:
+            return self
+        windows = np.array([drift_window(matrix, self.runs) for matrix in mats])
+        drifting = np.unique(pairs[_both(pairs, windows.__getitem__)])
+        return replace(self, window=int(windows[drifting].max(initial=0)))
+
+    def words(self) -> list[str]:
+        """For a heading."""
+        said = [] if self.clusters is None else [f"in {self.clusters.max() + 1} clusters"]
+        said += ["rows treated as a series" + " that drifts" * bool(self.window)] * self.series
+        return said + ["shuffled within groups"] * (self.groups is not None)
+
+    def orders(self, rng: np.random.Generator) -> Iterator[Indices]:
+        """Endless orders of the rows, each as likely as the real one if matrices are unrelated."""
+        if self.series and self.groups is None:  # each shift once, before any comes again
+            rows = np.arange(self.n_rows)
+            shifts = cycle([*(1 + rng.permutation(self.n_rows - 1)), 0])
+            return ((rows + shift) % self.n_rows for shift in shifts)
+        return map(self._moved_runs if self.series else self._shuffled, repeat(rng))
+
+    def _shuffled(self, rng: np.random.Generator) -> Indices:
+        if self.clusters is None:
+            return _shuffled(rng, self.n_rows, self.groups)
+        return self._swaps.order(rng)
+
+    def _moved_runs(self, rng: np.random.Generator) -> Indices:
+        _, run, start, length = self.runs
+        steps_in, draws = np.arange(self.n_rows) - start, rng.integers(2**40, size=run[-1] + 1)[run]
+        if self.is_shifted:
+            return self.runs.order(start + (steps_in + draws) % length)
+        return self.runs.order(start + np.where(draws % 2, steps_in, length - 1 - steps_in))
+
+    def with_a_seam(self) -> Indices:
+        """The real order of a series, to set against its shifts: with a short tail reversed.
+
+        A shift joins the series' two ends, and so has one pair of neighbours fewer that are alike.
+        With many columns, that alone would put every shift below the real order.
+        """
+        rows, _, start, length = self.runs
+        tail = np.maximum(length // 20, np.minimum(_SEAM_ROWS, length // 3))
+        places, end = np.arange(len(rows)), start + length
+        return self.runs.order(np.where(places < end - tail, places, 2 * end - tail - 1 - places))
+
+    def without_drift(self, mats: MatrixSet, pairs: Indices) -> tuple[MatrixSet, "Dependence"]:
+        """The steps of the rows, which unlike rows that drift are as likely in any shift."""
+        if not self.window:
+            return mats, self
+        is_noisy = self.window > 1
+        mats, dependence = self._steps(mats)
+        # The steps of a very smooth series drift too.
+        if not is_noisy and dependence.with_drift_of(mats, pairs).window:
+            return replace(dependence, window=1)._steps(mats)
+        return mats, dependence
+
+    def _steps(self, mats: MatrixSet) -> tuple[MatrixSet, "Dependence"]:
+        rows, places = self.runs.rows, self.runs.inner(self.window)
+        return mats.each(lambda m: steps(m, rows, places, self.window)), self.take(rows[places])
+
+    def take(self, rows: Indices) -> "Dependence":
+        groups, clusters = (
+            None if codes is None else codes[rows] for codes in (self.groups, self.clusters)
+        )
+        return Dependence(len(rows), groups, clusters, self.series)
+
+    def swappable_rows(self, rng: np.random.Generator, most: int) -> Indices:
+        """Two lines of rows. Each column's two may swap places, whatever the others do."""
+        assert not self.series
+        if self.clusters is None and self.groups is None:
+            return rng.choice(self.n_rows, (2, min(most, self.n_rows // 2)), replace=False)
+        strata = self.groups if self.clusters is None else self._swaps.strata
+        assert strata is not None
+        shuffled = rng.permutation(len(strata))
+        units, _, start, length = Runs.of(len(strata), strata[shuffled])
+        place = np.arange(len(units)) - start
+        seconds = rng.permutation(np.flatnonzero(place % 2))[:most]
+        chosen = shuffled[units[[seconds - 1, seconds]]]
+        return chosen if self.clusters is None else self._swaps.last_kept[chosen]
+
+    def folds(self, rng: np.random.Generator) -> Indices:
+        """For each row one of a few parts, which are as good as independent."""
+        units = self.groups if self.clusters is None else self.clusters
+        if units is not None and units.any():
+            sizes = np.bincount(units)
+            largest_first = np.lexsort((rng.permutation(len(sizes)), -sizes))
+            count = min(_FOLDS, len(sizes))
+            there_and_back = np.r_[:count, count - 1 : -1 : -1]
+            return np.resize(there_and_back, len(sizes))[np.argsort(largest_first)][units]
+        if self.series:
+            count = _DRIFTING_FOLDS if self.window else _SERIES_FOLDS
+            return np.arange(self.n_rows) * count // self.n_rows
+        return rng.permutation(self.n_rows) % _FOLDS
+
+
+def _shuffled(rng: np.random.Generator, count: int, strata: Indices | None) -> Indices:
+    order = rng.permutation(count)
+    if strata is not None:
+        order[np.argsort(strata, kind="stable")] = order[np.argsort(strata[order], kind="stable")]
+    return order
+
+
+class _ClusterSwaps:
+    """Clusters of about one size, and with rows in the same groups, make a stratum and swap.
+
+    Those of a stratum have as many `kept` rows in each group, their first ones, which move exactly
+    into one another's places. The other rows follow their clusters as well as they fit.
+    """
+
+    def __init__(self, clusters: Indices, groups: Indices) -> None:
+        self._clusters, self._groups = clusters, groups
+        n_groups, sizes = groups.max() + 1, np.bincount(clusters)
+        cells, cell_of = np.unique(clusters * n_groups + groups, return_inverse=True)
+        owners, members = np.divmod(cells, n_groups)
+        alike: dict[bytes, list[int]] = {}
+        spans = np.split(members, np.flatnonzero(np.diff(owners)) + 1)
+        for cluster in np.argsort(sizes, kind="stable").tolist():
+            alike.setdefault(spans[cluster].tobytes(), []).append(cluster)
+        self.strata = np.empty(len(sizes), np.intp)
+        for code, stratum in enumerate(s for some in alike.values() for s in _by_size(some, sizes)):
+            self.strata[stratum] = code
+        kinds = np.unique(self.strata[owners] * n_groups + members, return_inverse=True)[1]
+        least = np.full(kinds.max() + 1, len(clusters))
+        np.minimum.at(least, kinds, np.bincount(cell_of))
+        rows, cell, start, _ = Runs.of(len(clusters), cell_of)
+        is_kept = np.arange(len(rows)) - start < least[kinds[cell]]
+        self._by_cluster, self._left_over = rows[is_kept], rows[~is_kept]
+        self.kept, self._owners = np.sort(self._by_cluster), clusters[self._by_cluster]
+        ends = np.bincount(self._owners).cumsum()
+        self._ends, self.last_kept = ends, self._by_cluster[ends - 1]
+
+    def order(self, rng: np.random.Generator) -> Indices:
+        moved = _shuffled(rng, len(self.strata), self.strata)
+        order, kept, rest = np.empty_like(self._clusters), self._by_cluster, self._left_over
+        order[kept] = kept[np.arange(len(kept)) + (self._ends[moved] - self._ends)[self._owners]]
+        groups, owners = self._groups[rest], self._clusters[rest]
+        order[rest[np.lexsort((owners, groups))]] = rest[
+            np.lexsort((np.argsort(moved)[owners], groups))
+        ]
+        return order
+
+
+def _by_size(clusters: list[int], sizes: Indices) -> Iterator[list[int]]:
+    """Cut clusters that are in order of size into strata, never between two of one size."""
+    start = 0
+    for place in (np.flatnonzero(np.diff(sizes[clusters])) + 1).tolist():
+        if min(place - start, len(clusters) - place) >= _LEAST_SWAPPING:
+            yield clusters[start:place]
+            start = place
+    yield clusters[start:]

@@ -1,0 +1,147 @@
+"""Whether neighbouring rows resemble each other, whether they drift, and their steps."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Indices, slices
+from .._runtime.memory import require_memory
+from .matrix import Matrix
+
+_STRETCH_ROWS, _LEAST_STRETCHES, _SAMPLE_VALUES, _SAMPLED_SHARE = 32, 8, 2**16, 1 / 32
+_MOST_COLUMNS = 1024
+# A series drifts if this share of its neighbours' likeness is left after that share of its length.
+# It does too if, at the pace of its steps, it would forget fewer times than this in all.
+_LIKENESS_LEFT, _LONG_LAG, _LEAST_MEMORIES = 0.15, 1 / 10, 70
+# Longer windows leave too few independent steps.
+_WIDEST_WINDOW = 1 / 30
+_DRIFT_ROWS, _LEAST_DRIFTING_ROWS = 512, 12
+
+
+class Runs(NamedTuple):
+    """The `rows`, group after group. For each place there: its `run`, and that one's extent."""
+
+    rows: Indices
+    run: Indices
+    start: Indices
+    length: Indices
+
+    @classmethod
+    def of(cls, count: int, groups: Indices | None) -> "Runs":
+        if groups is None:
+            zeros = np.broadcast_to(0, count)
+            return cls(np.arange(count), zeros, zeros, np.broadcast_to(count, count))
+        rows, lengths = np.argsort(groups, kind="stable"), np.bincount(groups)
+        run = groups[rows]
+        return cls(rows, run, (lengths.cumsum() - lengths)[run], lengths[run])
+
+    def order(self, places: Indices) -> Indices:
+        """Of the rows, if each place gets the row of the one given."""
+        order = np.empty_like(self.rows)
+        order[self.rows] = self.rows[places]
+        return order
+
+    def inner(self, window: int) -> Indices:
+        """The places with that many rows of their run before them, and as many from them on."""
+        before = np.arange(len(self.rows)) - self.start
+        return np.flatnonzero((before >= window) & (self.length - before >= window))
+
+
+def sampled(matrix: Matrix, rows: Indices, most_columns: int = _MOST_COLUMNS) -> Floats:
+    """A copy, in evenly spaced columns. An odd step meets every pixel of a flattened image."""
+    step = -(-matrix.width // most_columns) | 1
+    return matrix.block(rows, slice(None, None, step))
+
+
+def _centred_by_run(values: Floats, run: Indices) -> Indices:
+    """In place, for a sorted `run`. Returns how many rows share each row's mean."""
+    starts = np.flatnonzero(np.diff(run, prepend=-1))
+    counts = np.diff(starts, append=len(run))
+    if len(starts) == 1:
+        values -= values[0].copy()
+        values -= np.full(len(run), 1 / len(run)) @ values
+    else:
+        values -= np.repeat(values[starts], counts, axis=0)
+        values -= np.repeat(np.add.reduceat(values, starts) / counts[:, None], counts, axis=0)
+    return np.repeat(counts, counts)
+
+
+def _weightings(values: Floats) -> Floats:
+    """Of the columns' squares: as they are, and all equal, since measures do either."""
+    squares = np.einsum("ij,ij->j", values, values)
+    equal = np.divide(1, squares, out=np.zeros(len(squares)), where=squares > 1e-290)
+    return np.array([np.full(len(squares), 1 / (squares.sum() or 1)), equal])
+
+
+def is_serial(matrix: Matrix, runs: Runs, n_matrices: int) -> bool:
+    """Whether rows are like, or unlike, the next one or the next few, beyond their group.
+
+    Of `n_matrices` with independent rows, one seems so in under 1% of calls.
+    """
+    count, side = matrix.n_rows, min(_STRETCH_ROWS, matrix.n_rows)
+    wanted = max(_SAMPLE_VALUES // matrix.width, int(count * _SAMPLED_SHARE)) // side
+    stretches = min(count // side, max(_LEAST_STRETCHES, wanted))
+    side = (
+        count // stretches
+        if count < 2 * side * stretches and stretches < _LEAST_STRETCHES
+        else side
+    )
+    places = np.arange(stretches)[:, None] * (count // stretches) + np.arange(side)
+    values, run = sampled(matrix, runs.rows[places.ravel()]), runs.run[places]
+    others = np.maximum(_centred_by_run(values, run.ravel()) - 1, 1).reshape(run.shape)
+    later = np.triu(run[:, :, None] == run[:, None], 1)
+    n_pairs, n_neighbours = later.sum(), later.diagonal(1, 1, 2).sum()
+    threshold, stack = 2 * math.log(60 * n_matrices), values.reshape(stretches, side, -1)
+    for weights in _weightings(values):
+        products = (stack * weights) @ stack.swapaxes(1, 2)
+        # Centring makes unrelated rows a little unlike each other.
+        bias = products.diagonal(0, 1, 2) / others / 2
+        noise = 1e-20 * np.vdot(bias, bias)
+        products = (products + bias[:, :, None] + bias[:, None]) * later
+        near, few = products.diagonal(1, 1, 2).sum(), products.sum(axis=1)
+        if near**2 * n_pairs > threshold * n_neighbours * np.vdot(products, products) + noise:
+            return True
+        if few.sum() > 0 and few.sum() ** 2 > threshold * np.vdot(few, few) + noise:
+            return True
+    return False
+
+
+def drift_window(matrix: Matrix, runs: Runs) -> int:
+    """0 for a series that soon forgets. Else the rows over which drift comes to outweigh noise."""
+    lags = np.maximum(2, (runs.length * _LONG_LAG).astype(np.intp))
+    has_far_row = np.arange(len(lags)) + lags < runs.start + runs.length
+    if not len(places := np.flatnonzero(has_far_row & (runs.length >= _LEAST_DRIFTING_ROWS))):
+        return 0
+    places = places[np.unique(np.linspace(0, len(places) - 1, _DRIFT_ROWS).astype(np.intp))]
+    here, near, far = (sampled(matrix, runs.rows[places + lag]) for lag in (0, 1, lags[places]))
+    near -= here
+    far -= here
+    sharing = _centred_by_run(here, runs.run[places])
+    here *= np.sqrt(2 * sharing / np.maximum(sharing - 1, 1))[:, None]
+    squares = np.array([np.einsum("ij,ij->j", values, values) for values in (near, far, here)])
+    lag, length = lags[places].mean(), runs.length[places].mean()
+    # The mean squared distance to the next row, to a far one, and to any.
+    window = 0
+    for to_next, to_far, to_any in _weightings(here) @ squares.T:
+        if to_any - to_far > _LIKENESS_LEFT * (to_any - to_next) > 0:
+            growth = max(to_far - to_next, to_next / lag, 1e-300) / (lag - 1)
+            return max(1, int(min(np.sqrt(to_next / growth), _WIDEST_WINDOW * length)))
+        window |= bool(2 * to_next < to_any and length * to_next < _LEAST_MEMORIES * to_any)
+    return window
+
+
+def steps(matrix: Matrix, rows: Indices, places: Indices, window: int) -> Matrix:
+    """At those places among `rows`: the sum of the `window` rows from there, less those before."""
+    require_memory(
+        8 * len(places) * matrix.width,
+        f"Taking the steps between the rows of {matrix.name}",
+        "Use fewer rows, or turn series off if the rows are independent.",
+    )
+    out = np.empty((len(places), matrix.width))
+    for columns in slices(matrix.width, max(16, 2**22 // len(rows))):
+        block = matrix.block(slice(None), columns)[rows]
+        sums = np.zeros((len(rows) + 1, block.shape[1]))
+        np.cumsum(block - block[0], axis=0, out=sums[1:])
+        out[:, columns] = sums[places + window] - 2 * sums[places] + sums[places - window]
+    return Matrix(out, matrix.name)

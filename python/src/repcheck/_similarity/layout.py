@@ -1,0 +1,83 @@
+"""What the plots of both languages share: what can be drawn, and where on a map."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Indices
+from .._runtime.errors import InputError
+from .claims import matrix_codes
+
+_ALL_NAMED, _MOST_NAMED = 20, 60
+
+
+def check_plot(kind: str, one_set: bool, shape: Sequence[int], has_marks: bool) -> None:
+    if has_marks and kind != "map":
+        raise InputError('groups and paths are for the kind "map".')
+    if kind == "curve" and (one_set or shape[0] != shape[1]):
+        raise InputError(
+            "A curve shows the first matrix of one set with the first of another, and so on. It "
+            "needs two sets of as many matrices."
+        )
+
+
+def map_marks(
+    names: Sequence[str], groups: Any, paths: Any
+) -> tuple[Indices, list[str], list[Indices]]:
+    """Each matrix's group, the groups' names if there are any, and the matrices on each path."""
+    codes, distinct = np.zeros(len(names), np.intp), list[Any]()
+    if groups is not None:
+        codes, distinct = matrix_codes(groups, names, "groups")
+    is_flag = isinstance(paths, bool | np.bool_)
+    lines = codes if is_flag else matrix_codes(paths, names, "paths")[0]
+    count = 0 if is_flag and not paths else lines.max() + 1
+    return (
+        codes,
+        [f"{g:g}" if isinstance(g, float) and float(f"{g:g}") == g else str(g) for g in distinct],
+        [np.flatnonzero(lines == line) for line in range(count)],
+    )
+
+
+def labelled_first(coordinates: Floats, paths: list[Indices]) -> list[int]:
+    """The matrices to name on a map while there is room: of many on a path, only its ends."""
+    places = np.flatnonzero(~np.isnan(coordinates[:, 0])).tolist()
+    if len(places) > _ALL_NAMED and paths:
+        ends = {int(path[end]) for path in paths for end in (0, -1)}
+        places = [place for place in places if place in ends]
+    return places[:: -(-len(places) // _MOST_NAMED) or 1]
+
+
+def pair_names(rows: Sequence[str], columns: Sequence[str]) -> list[str]:
+    return [a if a == b else f"{a} / {b}" for a, b in zip(rows, columns, strict=True)]
+
+
+def map_coordinates(
+    values: Floats, symmetric: bool, are_distances: bool = False
+) -> tuple[Floats, Floats]:
+    """Classical scaling of distances or of sqrt(2 - 2 s), and each axis's share of their squares.
+
+    An unbounded measure is first normalised by its diagonal. A matrix with no score gets NaN.
+    """
+    if not symmetric:
+        raise InputError(
+            "A map needs one score for every pair, within each set too. Put both sets in mats, "
+            "without other, and use a symmetric measure."
+        )
+    scored = ~np.isnan(values.diagonal()) if are_distances else values.diagonal() > 0
+    if scored.sum() < 2:
+        raise InputError("A map needs at least two matrices with scores.")
+    known = values[np.ix_(scored, scored)]
+    sizes = np.sqrt(np.abs(known.diagonal()))
+    centred = -(known**2) / 2 if are_distances else known / sizes / sizes[:, None]
+    centred -= centred.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    eigenvalues, axes = np.linalg.eigh(centred)
+    eigenvalues = np.where(
+        eigenvalues > 1e-10 * (eigenvalues[-1] if are_distances else 1), eigenvalues, 0
+    )[::-1]
+    leading = axes[:, ::-1][:, :2]
+    signs = np.sign(leading[np.abs(leading).argmax(axis=0), [0, 1]])
+    coordinates = np.full((len(values), 2), np.nan)
+    coordinates[scored] = leading * signs * np.sqrt(eigenvalues[:2])
+    return coordinates, eigenvalues[:2] / (eigenvalues.sum() or 1)

@@ -1,0 +1,220 @@
+"""Chance levels, permutation tests, and the verdict where there are no permutations.
+
+The verdict is a test at the 5% level, corrected for all pairs. A small part of that level goes to
+cheap evidence, which settles clear pairs. The rest goes to shuffles, for the pairs that are left.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from .._inputs.dependence import Dependence
+from .._inputs.matrix import Matrix, MatrixSet
+from .._inputs.series import sampled
+from .._measures.cka import LinearCKA
+from .._measures.own_function import OwnFunction
+from .._measures.protocol import Job, Measure, Prepared
+from .._measures.table import MEASURES, Row
+from .._runtime.arrays import Floats, Indices, Mask
+from .._runtime.errors import gathered_warnings
+from .._runtime.forks import cached_property
+from .bounds import cantelli, guessing_bounds, holm
+from .nulls import (
+    CHANCE_SHUFFLES,
+    LEVEL,
+    calibrated,
+    effective_size,
+    mean_null,
+    null_scores,
+    p_values,
+    rounding,
+    shuffled_chance,
+)
+
+_LINEAR = MEASURES["linear_cka"]
+_BOUND_LEVEL, _SAMPLED_STEPS = 0.0025, 100
+# Shuffling ends at one of these counts, once no pair's p-value is within reach of the level.
+_LOOKS, _REACH = (8, 16, 32, 64, 128, 199), 5
+
+
+class Test:
+    """Scores of `pairs` in the real order of the rows and in others."""
+
+    def __init__(
+        self,
+        row: Row,
+        prepared: Prepared,
+        pairs: Indices,
+        values: Floats,
+        dependence: Dependence,
+        rng: np.random.Generator,
+    ) -> None:
+        self.row, self.prepared, self.pairs, self.values = row, prepared, pairs, values
+        self.dependence, self.orders = dependence, dependence.orders(rng)
+
+    @classmethod
+    def anew(
+        cls,
+        row: Row,
+        measure: Measure,
+        mats: MatrixSet,
+        pairs: Indices,
+        dependence: Dependence,
+        rng: np.random.Generator,
+        shuffles: int,
+    ) -> "Test":
+        share = min(1, 2 * len(pairs) / (len(mats) * (len(mats) - 1)))
+        with gathered_warnings(discard=True):
+            prepared = Prepared(measure, mats, Job(share, shuffles))
+            return cls(row, prepared, pairs, prepared.scores(pairs), dependence, rng)
+
+    @cached_property
+    def observed(self) -> Floats:
+        if not self.dependence.is_shifted:
+            return self.values
+        with gathered_warnings(discard=True):
+            return self.prepared.shuffled_scores(self.pairs, self.dependence.with_a_seam()[None])[0]
+
+    @property
+    def slack(self) -> Floats:
+        return rounding(self.values, self.row.bounded) + self.prepared.errors(self.pairs)
+
+    def nulls(self, count: int) -> Floats:
+        with gathered_warnings(discard=True):
+            return null_scores(self.prepared, self.orders, self.pairs, count)
+
+    def p_values(self, nulls: Floats) -> tuple[Floats, Floats]:
+        sign = -1 if self.row.lower_is_alike else 1
+        return p_values(sign * self.observed, sign * nulls, self.slack)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The `values` of `pairs` of different matrices, and all that it takes to test them."""
+
+    row: Row
+    measure: Measure
+    mats: MatrixSet
+    prepared: Prepared
+    dependence: Dependence
+    pairs: Indices
+    values: Floats
+
+    def on_movable_rows(self, job: Job) -> "Evidence":
+        if (kept := self.dependence.movable_rows) is None:
+            return self
+        with gathered_warnings(discard=True):
+            prepared = Prepared(self.measure, mats := self.mats.take(kept), job)
+            values = prepared.scores(self.pairs)
+        dependence = self.dependence.take(kept)
+        return replace(self, mats=mats, prepared=prepared, dependence=dependence, values=values)
+
+    def plain_test(self, rng: np.random.Generator) -> Test:
+        """Of the scores themselves."""
+        return Test(self.row, self.prepared, self.pairs, self.values, self.dependence, rng)
+
+    def fresh_test(self, rng: np.random.Generator, shuffles: int) -> Test:
+        """Prepared anew for these pairs alone: on the rows' steps, if they drift."""
+        mats, pairs = _involved(self.mats, self.pairs)
+        mats, dependence = self.dependence.without_drift(mats, pairs)
+        rest = mats, pairs, dependence, rng, shuffles
+        if not self.dependence.window:
+            return Test.anew(self.row, self.measure, *rest)
+        # Steps may be 0, which has no angles, or outside the range of a user's function.
+        if not isinstance(self.measure, OwnFunction):
+            test = Test.anew(self.row, self.measure, *rest)
+            if not np.isnan(test.values[~np.isnan(self.values)]).any():
+                return test
+        return Test.anew(_LINEAR, LinearCKA(), *rest)
+
+    def only(self, which: Mask) -> "Evidence":
+        return replace(self, pairs=self.pairs[which], values=self.values[which])
+
+    def permutation_tests(
+        self, rng: np.random.Generator, count: int
+    ) -> tuple[dict[str, Floats], Floats]:
+        """The fields that permutations give, and the shuffled scores."""
+        plain = self.plain_test(rng)
+        if not count:
+            return {}, np.empty((0, len(self.pairs)))
+        nulls = plain.nulls(count)
+        if not self.dependence.window:
+            p_value, p_adjusted = plain.p_values(nulls)
+        else:
+            test = self.fresh_test(rng, count)
+            # A pair that has a score, but none on the tested rows, has shown nothing.
+            untested = np.where(np.isnan(self.values), np.nan, 1)
+            p_value, p_adjusted = np.fmin(test.p_values(test.nulls(count)), 1) * untested
+        scaled = calibrated(plain.values, nulls, plain.slack, p_value)
+        scaled = scaled if self.row.bounded else np.full(len(scaled), np.nan)
+        return {"p_value": p_value, "p_adjusted": p_adjusted, "calibrated": scaled}, nulls
+
+    def chance(self, pairs: Indices, nulls: Floats, rng: np.random.Generator) -> Floats:
+        """`nulls` are those of the own pairs, which leave out a matrix with itself."""
+        prepared, dependence = self.prepared, self.dependence
+        if not dependence.is_grouped and (closed := prepared.chance(pairs)) is not None:
+            return closed
+        chance, between = np.empty(len(pairs)), pairs[:, 0] != pairs[:, 1]
+        chance[between] = mean_null(nulls)
+        rest = ~between | (len(nulls) < CHANCE_SHUFFLES or dependence.series)
+        has_scale = self.row.bounded and dependence.clusters is None
+        sizes = np.array([effective_size(matrix) if has_scale else 0 for matrix in self.mats])
+        shuffle = partial(null_scores, prepared, dependence.without_series.orders(rng))
+        chance[rest] = shuffled_chance(shuffle, pairs[rest], sizes)
+        return chance
+
+    def above_chance(self, rng: np.random.Generator) -> Mask:
+        above, level = np.zeros(len(self.pairs), bool), LEVEL
+        for settle in [_by_steps] if self.dependence.series else [_by_variance, _by_guesses]:
+            if (is_open := ~above & ~np.isnan(self.values)).any():
+                above[is_open], spent = settle(self.only(is_open), rng)
+                level -= spent
+        if (is_open := ~above & ~np.isnan(self.values)).any():
+            above[is_open] = _by_shuffles(self.only(is_open), rng, level)
+        return above
+
+
+def _involved(mats: MatrixSet, pairs: Indices) -> tuple[MatrixSet, Indices]:
+    used, places = np.unique(pairs, return_inverse=True)
+    return mats.select(used.tolist()), places.reshape(-1, 2)
+
+
+def _by_variance(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bool, float]:
+    if not evidence.measure.is_debiased or evidence.dependence.is_grouped:
+        return False, 0
+    return holm(cantelli(evidence.values, evidence.mats.n_rows), _BOUND_LEVEL), _BOUND_LEVEL
+
+
+def _by_guesses(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask, float]:
+    bounds = guessing_bounds(evidence.mats, evidence.pairs, evidence.dependence, rng, _BOUND_LEVEL)
+    return holm(bounds, _BOUND_LEVEL), _BOUND_LEVEL
+
+
+def _by_steps(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bool, float]:
+    """Shift a sample of the steps from one row to the next, in every way."""
+    runs = evidence.dependence.runs
+    if len(places := runs.inner(1)) < _SAMPLED_STEPS:
+        return False, 0
+    places = places[np.linspace(0, len(places) - 1, _SAMPLED_STEPS).astype(np.intp)]
+
+    def steps(matrix: Matrix) -> Matrix:
+        return Matrix(sampled(matrix, runs.rows[places]) - sampled(matrix, runs.rows[places - 1]))
+
+    mats, pairs = _involved(evidence.mats, evidence.pairs)
+    dependence, shifts = evidence.dependence.take(runs.rows[places]), _SAMPLED_STEPS - 1
+    test = Test.anew(_LINEAR, LinearCKA(), mats.each(steps), pairs, dependence, rng, shifts)
+    return test.p_values(test.nulls(shifts))[1] <= 1 / _SAMPLED_STEPS, 1 / _SAMPLED_STEPS
+
+
+def _by_shuffles(evidence: Evidence, rng: np.random.Generator, level: float) -> Mask:
+    # The linear kernel has a cheaper side for shuffles, which its scores may not have taken.
+    is_anew = evidence.dependence.window or evidence.measure.is_linear
+    test = evidence.fresh_test(rng, _LOOKS[2]) if is_anew else evidence.plain_test(rng)
+    nulls = np.empty((0, len(evidence.pairs)))
+    for count in _LOOKS:
+        nulls = np.vstack([nulls, test.nulls(count - len(nulls))])
+        adjusted = test.p_values(nulls)[1]
+        if not (adjusted <= level + _REACH / count).any():
+            break
+    return adjusted <= level + 1e-12

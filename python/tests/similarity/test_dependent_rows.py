@@ -1,0 +1,183 @@
+"""Series, groups and clusters."""
+
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from sklearn import datasets
+
+import repcheck
+from dependent_rows import autoregressive, conditions, noisy_copy, subjects
+from repcheck import similarity
+from repcheck._inputs.dependence import Dependence
+
+LABELS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 15)), min_size=4, max_size=60)
+
+
+def rate(draw, trials=150, **options):
+    rng = np.random.default_rng(0)
+    results = (similarity(draw(rng), random_state=s, **options) for s in range(trials))
+    return np.mean([result.above_chance[0, 1] for result in results])
+
+
+SERIES = {
+    "weak": lambda rng: autoregressive(rng, 0.2, 200, 30),
+    "0.5": lambda rng: autoregressive(rng, 0.5),
+    "alternating": lambda rng: autoregressive(rng, -0.7, 200),
+    "0.98": lambda rng: autoregressive(rng, 0.98),
+    "walk": lambda rng: autoregressive(rng, 1),
+    "short walk": lambda rng: autoregressive(rng, 1, 40, 1),
+    "noisy walk": lambda rng: autoregressive(rng, 1) + 10 * autoregressive(rng, 0),
+    "smooth": lambda rng: autoregressive(rng, 1, 200).cumsum(axis=0),
+    "wide": lambda rng: autoregressive(rng, 0.55, 150, 500),
+}
+
+
+@pytest.mark.parametrize("kind", SERIES)
+def test_independent_series_are_seldom_significant(kind):
+    draw = lambda rng: [SERIES[kind](rng), SERIES[kind](rng)]  # noqa: E731
+    assert rate(draw, 100, permutations=19) <= 0.12
+    assert rate(draw, 20, permutations=19, series=False) >= 0.3
+
+
+@pytest.mark.parametrize("phi", [0.5, 0.98, 1])
+@pytest.mark.parametrize("name", ["linear_cka", "cca", "mutual_knn"])
+def test_related_series_are_found(phi, name):
+    mats = noisy_copy(np.random.default_rng(0), lambda rng: autoregressive(rng, phi, 300))
+    result = similarity(mats, measure=name, permutations=39)
+    assert result.p_value[0, 1] == 1 / 40 and "series" in result.heading()
+    assert similarity(mats, measure=name).above_chance.all()
+
+
+def test_a_series_needs_both_sides_unless_it_is_declared():
+    rng = np.random.default_rng(0)
+    walk, white = autoregressive(rng, 1), autoregressive(rng, 0)
+    assert not similarity([walk, white]).series
+    assert not similarity([walk, walk], [white]).series
+    assert similarity([walk, white], series=True).series
+    assert "series" not in similarity([walk, walk], series=False).heading()
+
+
+def test_a_faint_column_that_only_cca_weighs_makes_a_series():
+    rng = np.random.default_rng(0)
+    mats = [
+        np.c_[autoregressive(rng, 0, width=3), 1e-6 * autoregressive(rng, 1, width=3)] for _ in "xy"
+    ]
+    assert similarity(mats, measure="cca").series
+
+
+@pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_digits])
+@pytest.mark.parametrize("permutations", [0, 99])
+def test_data_sorted_by_class_stays_significant(load, permutations):
+    x, classes = load(return_X_y=True)
+    halves = np.split(x[np.argsort(classes, kind="stable")], 2, axis=1)
+    assert similarity(halves, permutations=permutations).above_chance.all()
+
+
+def test_steps_with_no_angles_are_still_tested():
+    x = np.repeat(autoregressive(np.random.default_rng(0), 1, 150), 2, axis=0)
+    assert similarity([x, 2 * x + 1], measure="rsa", permutations=19).p_value[0, 1] == 0.05
+
+
+def test_rows_sorted_by_their_groups_are_no_series():
+    rng, labels = np.random.default_rng(0), np.arange(300) // 6
+    assert not similarity([subjects(rng, labels), subjects(rng, labels)], groups=labels).series
+
+
+@pytest.mark.parametrize("length", [10, 60])
+def test_series_within_groups(length):
+    def runs(rng):
+        return np.vstack([autoregressive(rng, 0.7, length, 30) for _ in range(180 // length)])
+
+    options = {"groups": np.arange(180) // length, "permutations": 19}
+    assert rate(lambda rng: [runs(rng), runs(rng)], 80, **options) <= 0.13
+    assert rate(lambda rng: noisy_copy(rng, runs), 5, **options) == 1
+
+
+@pytest.mark.parametrize("sizes", [[8] * 12, [2, 30, 5, 9, 3, 14, 4, 6, 21, 7, 3, 11, 1]])
+def test_clusters_tell_a_true_model_from_an_unrelated_one(sizes):
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    unrelated = lambda rng: conditions(rng, sizes)[:2]  # noqa: E731
+    assert rate(unrelated, 20, series=False) > 0.9
+    assert rate(unrelated, 200, clusters=labels, permutations=19) <= 0.09
+    assert rate(unrelated, 100, clusters=labels) <= 0.1
+    assert rate(lambda rng: conditions(rng, sizes, True)[:2], 20, clusters=labels) >= 0.9
+
+
+def test_chance_with_clusters_is_what_an_unrelated_model_scores():
+    rng = np.random.default_rng(0)
+    draws = (conditions(rng, rng.integers(6, 11, 12)) for _ in range(60))
+    results = [similarity([x], [y], clusters=labels) for x, y, labels in draws]
+    scores, chance = np.mean([(r.values, r.chance) for r in results], axis=0).ravel()
+    assert scores > 0.15 and chance == pytest.approx(scores, rel=0.2)
+
+
+def test_clusters_may_be_scattered_and_of_any_type():
+    rng = np.random.default_rng(0)
+    x, y, labels = conditions(rng, rng.integers(3, 9, 14), related=True)
+    order = rng.permutation(len(x))
+    names = pd.DataFrame({"a": labels[order] // 4, "b": [f"c{k % 4}" for k in labels[order]]})
+    result = similarity([x[order], y[order]], clusters=names, permutations=99)
+    assert result.p_value[0, 1] == 0.01 and "in 14 clusters" in result.heading()
+
+
+@given(labels=LABELS, kind=st.sampled_from(["groups", "series", "clusters"]))
+def test_orders_keep_groups_and_move_kept_clusters_whole(labels, kind):
+    groups, clusters = (pd.factorize(side)[0] for side in np.transpose(labels))
+    dependence = Dependence(
+        len(groups), groups, clusters if kind == "clusters" else None, kind == "series"
+    )
+    for order in islice(dependence.orders(np.random.default_rng(0)), 3):
+        assert sorted(order) == list(range(len(groups)))
+        np.testing.assert_array_equal(groups[order], groups)
+        if kind == "clusters":
+            kept = dependence._swaps.kept
+            moves = set(zip(clusters[kept], clusters[order[kept]], strict=True))
+            assert sorted(order[kept]) == list(kept) and len(moves) == clusters.max() + 1
+
+
+@given(labels=LABELS)
+def test_folds_and_swaps_respect_clusters(labels):
+    groups, clusters = (pd.factorize(side)[0] for side in np.transpose(labels))
+    assume(clusters.any())
+    dependence, rng = Dependence(len(groups), groups, clusters), np.random.default_rng(0)
+    assert len(set(zip(clusters, dependence.folds(rng), strict=True))) == clusters.max() + 1
+    rows = dependence.swappable_rows(rng, 99)
+    assert len(set(clusters[rows].ravel())) == rows.size
+    np.testing.assert_array_equal(*groups[rows])
+
+
+@pytest.mark.parametrize("kind", ["groups", "clusters", "series"])
+def test_intervals_cover_where_rows_are_alike(kind):
+    rng, labels = np.random.default_rng(0), np.repeat(np.arange(24), [5, 9, 16] * 8)
+    options = {} if kind == "series" else {kind: labels}
+
+    def draw(rng):
+        return autoregressive(rng, 0.8, width=5) if kind == "series" else subjects(rng, labels)
+
+    results = [similarity(noisy_copy(rng, draw), interval=0.95, **options) for _ in range(80)]
+    assert np.mean([r.lower[0, 1] <= 0.5 <= r.upper[0, 1] for r in results]) >= 0.9
+    widths = [r.upper[0, 1] - r.lower[0, 1] for r in results]
+    assert np.mean(widths) < 8 * np.std([r.values[0, 1] for r in results])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"clusters": np.zeros(60)}, "No two clusters can swap"),
+        (
+            {"clusters": np.arange(60) // 20, "groups": np.arange(60) // 20},
+            "within the same groups",
+        ),
+        ({"clusters": [1, 2]}, "clusters has 2"),
+        ({"clusters": [np.nan, *range(59)]}, "In clusters, row 0 is missing"),
+        ({"clusters": np.arange(60) < 5, "interval": 0.9}, "only 5 rows are outside"),
+        ({"series": "yes"}, "series must be True or False"),
+    ],
+)
+def test_refusals(options, cause):
+    with pytest.raises(repcheck.InputError, match=cause):
+        similarity(list(np.random.default_rng(0).normal(size=(2, 60, 3))), **options)
