@@ -81,7 +81,7 @@ similarity_curve <- function(x) {
     (if (!is.null(cells$lower)) intervals) +
     ggplot2::geom_point(data = marked, shape = 4, size = 4, colour = "black") +
     label_axis(ggplot2::scale_x_continuous, labels) +
-    slanted_if_long(labels) +
+    (if (sum(nchar(labels)) > 50) ggplot2::guides(x = ggplot2::guide_axis(angle = 90))) +
     ggplot2::labs(
       title = x$display$title, subtitle = if (nrow(marked)) paste("x:", x$display$criterion),
       x = "mats with other", y = "score"

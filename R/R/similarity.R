@@ -132,7 +132,7 @@ print.repcheck_similarity <- function(x, ...) {
     marks <- ifelse(x$above_chance | is.na(shown), " ", "x")
     shown[] <- paste0(sprintf(if (x$display$bounded) "%.3f" else "%.3g", shown), marks)
     print(utils::head(shown, c(40, 40)), quote = FALSE, right = TRUE)
-    cat(if (max(dim(shown)) > 40) "... see $values for the rest.", x$display$footing, fill = TRUE)
+    writeLines(c(if (max(dim(shown)) > 40) "... see $values for the rest.", x$display$footing))
   }
   if (!isFALSE(x$display$prints_pairs)) {
     cells <- x$display$pair_cells

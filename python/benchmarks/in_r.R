@@ -27,6 +27,13 @@ prepare <- function(name, mats, components) {
       frames <- lapply(mats, function(matrix) data.frame(id = sample(nrow(x)), matrix))
       function() match_rows(frames, by = "id")
     },
+    score_difference = function() {
+      result <- similarity(c(mats, mats), interval = 0.95)
+      labels <- seq_along(result$row_labels) %% 2
+      list(score_difference(result, 1:2, c(1, 3)), compare_groups(result, labels))
+    },
+    sample_disagreement = function() sample_disagreement(x, mats[[2]]),
+    svcca_fit = function() svcca_fit(x, mats[[2]]),
     ica = function() ica(x, components),
     inverse_transform = function() inverse_transform(model, predict(model, x)),
     save_model = {

@@ -3,9 +3,11 @@
 from functools import partial
 
 import numpy as np
+from scipy import linalg, optimize, stats
 
 import definitions
 from case_list import decode, write_topic
+from dependent_rows import autoregressive, conditions
 from inference_oracle import jackknife
 
 SEEDS = {f"seed {seed}": {"fixture": f"digits_seed_{seed}.csv"} for seed in (0, 1)}
@@ -81,4 +83,99 @@ def cases():
     yield case("an interval that would mislead", refused, error="no interval for svcca")
 
 
-write_topic("similarity", list(cases()))
+def matrix(values):
+    return {"matrix": np.round(values, 3)}
+
+
+def numbers(argument):
+    return np.asarray(decode(argument), float)
+
+
+def verdict_cases():
+    rng, apart = np.random.default_rng(0), np.eye(2)
+    walks = [matrix(autoregressive(rng, 1, 120, 3)) for _ in "xy"]
+    variances = [np.linalg.eigvalsh(np.cov(numbers(walk).T)) for walk in walks]
+    yield case(
+        "independent random walks",
+        {"mats": walks},
+        function="verdicts",
+        expected={"above_chance": apart, "series": 1}
+        | {"effective_rank": [v.sum() ** 2 / (v @ v) for v in variances]}
+        | {"heading": "linear_cka on 120 samples, rows treated as a series that drifts"},
+    )
+    yield case(
+        "the walks, declared independent",
+        {"mats": walks, "series": False, "measure": "cca"},
+        function="verdicts",
+        expected={"above_chance": np.ones((2, 2)), "series": 0, "kept_rank": [3, 3]},
+    )
+    trials, model, labels = conditions(rng, rng.integers(3, 8, 12), related=True)
+    yield case(
+        "a true model of clusters of several sizes",
+        {"mats": [matrix(trials[:, :6])], "other": [matrix(model)], "permutations": 39}
+        | {"clusters": {"vector": labels}, "interval": 0.9},
+        expected={"p_value": [[1 / 40]]},
+    )
+    scaled = [stats.zscore(numbers(part)) for part in (SEPAL, PETAL)]
+    # Two standardised columns have their difference as their second component.
+    weakest = [z[:, :1] - np.sign(np.corrcoef(z.T)[0, 1]) * z[:, 1:] for z in scaled]
+    yield case(
+        "paired, standardised and without the top component",
+        {"mats": [SEPAL, PETAL], "other": [PETAL, PETAL], "paired": True}
+        | {"standardize": True, "drop_top": 1},
+        expected={"cells": [definitions.linear_cka(weakest)[0, 1], 1]},
+    )
+    rogue = matrix(rng.normal(size=(20, 16)) * [30, *[1] * 15])
+    yield case(
+        "one large unit",
+        {"mats": [rogue]},
+        warning="One direction carries",
+        expected={"values": [[1]]},
+    )
+
+
+def claim_cases():
+    x = np.random.default_rng(1).normal(size=(5, 60, 2))
+    mats = {name: matrix(x[k // 2] + 0.4 * k * x[4]) for k, name in enumerate("abcd")}
+    plain = list(map(numbers, mats.values()))
+
+    def gap(some):
+        return np.subtract(*definitions.linear_cka(some)[0, 1:3])
+
+    p_value = optimize.brentq(lambda p: jackknife(gap, plain, 1 - p)[0], 1e-15, 0.999, xtol=1e-14)
+    scores = definitions.linear_cka(plain)
+    # Of the three ways to make two pairs, the real one has the most alike.
+    within = scores[0, 1] + scores[2, 3]
+    assert within > max(scores[0, 2] + scores[1, 3], scores[0, 3] + scores[1, 2])
+    yield case(
+        "a difference, and groups of matrices",
+        {"mats": mats, "interval": 0.95, "labels": {"vector": ["p", "p", "q", "q"]}}
+        | {"cells": [["a", "b"], ["a", "c"]]},
+        function="claims",
+        expected={"difference": [gap(plain), *jackknife(gap, plain, 0.95), p_value]}
+        | {"groups": [within / 2, scores[:2, 2:].mean(), 1 / 3]},
+    )
+    sepal, petal = (m - m.mean(axis=0) for m in map(numbers, (SEPAL, PETAL)))
+    a, b = sepal / np.linalg.norm(sepal), petal / np.linalg.norm(petal)
+    yield {
+        "name": "sample_disagreement: procrustes",
+        "function": "sample_disagreement",
+        "arguments": {"x": SEPAL, "y": PETAL, "measure": "procrustes"},
+        "expected": np.square(a @ linalg.orthogonal_procrustes(a, b)[0] - b).sum(axis=1) / 2,
+    }
+    correlations = np.cos(linalg.subspace_angles(sepal, petal))[::-1]
+    yield case(
+        "fitted SVCCA",
+        {"x": SEPAL, "y": PETAL, "variance": 1},
+        function="fitted_svcca",
+        covers=["SVCCA"],
+        expected={"correlations": correlations, "score": np.mean(correlations**2)},
+    )
+
+
+write_topic(
+    "similarity",
+    [*cases(), *verdict_cases(), *claim_cases()],
+    counterparts={"SVCCA": "svcca_fit"},
+    r_only=dict.fromkeys(["score_difference", "compare_groups"], "Methods of a result in Python."),
+)

@@ -76,3 +76,65 @@ test_that("a function's own errors and warnings arrive as they are", {
   one_way <- function(x, y) cor(x[, 1], drop(y %*% 1))
   expect_equal(c(similarity(parts[1], list(iris[1]), measure = one_way)$values), 1)
 })
+
+set.seed(1)
+shared <- matrix(rnorm(240), 60)
+layers <- lapply(c(a = 0.2, b = 0.5, c = 1, d = 99), function(noise) shared + noise * rnorm(240))
+
+test_that("two sets print as a matrix, and paired ones as pairs", {
+  result <- similarity(layers[3:4], layers[1:2])
+  printed <- capture.output(result)
+  expect_match(printed[3], "^ +a +b$")
+  expect_match(printed[5], sprintf("^d +%.3fx +%.3fx$", result$values[2], result$values[4]))
+  expect_named(result$effective_rank, c("c", "d", "a", "b"))
+  paired <- similarity(layers[3:4], layers[1:2], paired = TRUE, interval = 0.9)
+  expect_identical(as.data.frame(paired)$column, c("a", "b"))
+  expect_identical(summary(paired)$value, diag(paired$values))
+  ends <- ggplot2::layer_data(plot(paired, "curve"), 3)
+  expect_equal(c(ends$ymin, ends$ymax), c(diag(paired$lower), diag(paired$upper)))
+  expect_error(plot(similarity(layers), "curve"), "two sets", class = "repcheck_input_error")
+})
+
+test_that("cells and labels go by name or by position", {
+  result <- similarity(layers, interval = 0.95)
+  gap <- score_difference(result, c("a", "b"), c("a", "c"))
+  expect_identical(gap$difference, result$values["a", "b"] - result$values["a", "c"])
+  expect_identical(score_difference(result, 1:2, list("a", 3)), gap)
+  expect_error(score_difference(result, c(0, 1), 1:2), "No rows are 0")
+  expect_error(score_difference(similarity(layers), 1:2, 2:3), "interval=0.95")
+  groups <- compare_groups(result, factor(c("x", "x", "y", "y")))
+  expect_equal(groups$within, mean(result$values[cbind(c(1, 3), c(2, 4))]))
+  expect_identical(compare_groups(result, c(d = 2, a = 1, c = 2, b = 1)), groups)
+  expect_error(compare_groups(result, c("x", NA, "y", "y")), "matrix 2 is missing")
+})
+
+test_that("a map has colours and paths, and a heatmap explains only the marks that it has", {
+  map <- plot(similarity(layers), "map", groups = c(0.1, 0.1, 2, 2), paths = TRUE)
+  expect_identical(levels(map$data$shade), c("0.1", "2"))
+  expect_identical(c(ggplot2::layer_data(map, 3)$group), c(1L, 1L, 2L, 2L))
+  labels <- plot(similarity(layers[1], layers[2:3]))$labels
+  expect_identical(list(labels$y, labels$x, labels$subtitle), list("mats", "other", NULL))
+})
+
+test_that("fitted SVCCA is cancor, and survives saveRDS", {
+  people <- LifeCycleSavings[2:3]
+  money <- LifeCycleSavings[-(2:3)]
+  expected <- cancor(people, money)
+  saveRDS(svcca_fit(people, money, variance = 1), file <- withr::local_tempfile())
+  fit <- readRDS(file)
+  expect_equal(fit$correlations, expected$cor)
+  expect_equal(abs(fit$x_directions), abs(expected$xcoef) * sqrt(49))
+  variates <- predict(fit, people[2:1], money)
+  expect_equal(diag(cor(variates$x, variates$y)), expected$cor)
+  expect_identical(rownames(variates$x), rownames(people))
+  expect_equal(ggplot2::layer_data(plot(fit))$y, c(fit$correlations, fit$chance))
+  single <- svcca_fit(cars$speed, cars["dist"])
+  expect_equal(predict(single, cars$speed, cars["dist"], "score"), cor(cars)[2]^2)
+  expect_output(print(single), "SVCCA of 1 and 1 components")
+})
+
+test_that("shares are named by the rows", {
+  shares <- sample_disagreement(mtcars[1:6], mtcars[7:11], rsa, distance = "euclidean")
+  expect_named(shares, rownames(mtcars))
+  expect_equal(sum(shares), 1 - rsa(list(mtcars[1:6], mtcars[7:11]), "euclidean")[1, 2])
+})

@@ -59,6 +59,7 @@ def coverage(name: str, options: dict[str, Any], setting: str) -> float:
     """Stops early, with the rate so far, once 90% is out of reach."""
     import repcheck
     from repcheck._inputs.checks import read_matrices
+    from repcheck._inputs.dependence import Dependence
     from repcheck._measures.protocol import Prepared
     from repcheck._measures.table import MEASURES
     from repcheck._runtime.errors import gathered_warnings
@@ -75,10 +76,41 @@ def coverage(name: str, options: dict[str, Any], setting: str) -> float:
     with gathered_warnings(discard=True):
         while len(covered) < TRIALS and covered.count(False) <= TRIALS // 10:
             mats = read_matrices(draw(rows))
-            left_out = left_out_scores(prepare, prepared := prepare(mats), mats, pair, rng)
+            folds = Dependence(rows).folds(rng)
+            left_out = left_out_scores(prepare, prepared := prepare(mats), mats, pair, folds)
             lower, upper = jackknife_interval(prepared.scores(pair), left_out, 0.95)
             covered.append(bool(lower[0] <= truth <= upper[0]))
     return float(np.mean(covered))
+
+
+def dependent_coverage() -> Iterator[Row]:
+    from dependent_rows import autoregressive, noisy_copy, subjects
+    from repcheck import similarity
+
+    rng = np.random.default_rng(0)
+    even, uneven = np.arange(300) // 15, np.repeat(np.arange(12), range(2, 25, 2))
+    settings: dict[str, tuple[Any, dict[str, Any]]] = {
+        "20 `groups` of 15 like rows": (partial(subjects, labels=even), {"groups": even}),
+        "12 `clusters` of 2 to 24 like rows": (
+            partial(subjects, labels=uneven),
+            {"clusters": uneven},
+        ),
+        **{
+            f"AR(1), phi = {phi}": (partial(autoregressive, phi=phi), {})
+            for phi in (0.5, 0.9, 0.98)
+        },
+    }
+    for work, (draw, options) in settings.items():
+        covered = []
+        for _ in range(TRIALS):
+            mats = noisy_copy(rng, draw)
+            results = [
+                similarity(mats, interval=0.95, **own) for own in (options, {"series": False})
+            ]
+            covered.append([result.lower[0, 1] <= 0.5 <= result.upper[0, 1] for result in results])
+        rate, naive = np.mean(covered, axis=0)
+        measured = f"{rate:.0%}; {naive:.0%} as independent rows"
+        yield Row(f"`linear_cka`, {work}", measured, "at least 90%", rate >= 0.9)
 
 
 def run() -> Iterator[Row]:
@@ -97,3 +129,4 @@ def run() -> Iterator[Row]:
             yield Row(work, measured, "at least 90%", rates[worst] >= 0.9)
         else:
             yield Row(work, f"{measured}; not offered")
+    yield from dependent_coverage()

@@ -1,6 +1,7 @@
-"""How often permutation tests call independent data significant."""
+"""How often tests call independent data significant."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,64 @@ def rate_row(work: str, rejected: list[bool]) -> Row:
     return Row(work, f"{rate:.1%} of {TRIALS:,}", f"5% ± {margin:.1%}", abs(rate - 0.05) <= margin)
 
 
+def bounded_row(work: str, rejected: list[bool], most: float, beside: str = "") -> Row:
+    rate = np.mean(rejected)
+    measured = f"{rate:.1%} of {len(rejected):,}{beside}"
+    return Row(work, measured, f"at most {most:.0%}", rate <= most)
+
+
+def default_verdicts(rng: np.random.Generator) -> Iterator[Row]:
+    from dependent_rows import autoregressive, conditions
+    from repcheck import similarity
+
+    def flagged(mats: Any, **options: Any) -> bool:
+        return np.triu(similarity(mats, random_state=rng, **options).above_chance, 1).any()
+
+    def row(work: str, draw: Callable[[], Any], most: float, **options: Any) -> Row:
+        rejected, naive = [], []
+        for trial in range(TRIALS):
+            rejected.append(flagged(mats := draw(), **options))
+            naive += [flagged(mats, series=False)] if trial % 10 == 0 else []
+        return bounded_row(work, rejected, most, f"; {np.mean(naive):.0%} as independent rows")
+
+    rejected = [flagged(layers(rng, 12)) for _ in range(TRIALS)]
+    yield bounded_row("`above_chance`, 12 layers: any pair", rejected, 0.05)
+    series = {
+        **{f"AR(1), phi = {phi}": partial(autoregressive, rng, phi) for phi in (0.5, 0.85, 0.98)},
+        "Random walks": partial(autoregressive, rng, 1),
+        "Random walks in noise of 10 steps": lambda: (
+            autoregressive(rng, 1) + 10 * autoregressive(rng, 0)
+        ),
+        "AR(1), phi = 0.5, 150 x 300": partial(autoregressive, rng, 0.5, 150, 300),
+    }
+    for work, draw in series.items():
+        yield row(work, lambda draw=draw: [draw(), draw()], 0.08)
+    for name, sizes in ("8", [8] * 12), ("2 to 24", range(2, 25, 2)):
+        options = {"clusters": np.repeat(np.arange(12), sizes)}
+        work = f"12 `clusters` of {name} trials, against an unrelated model"
+        yield row(work, lambda sizes=sizes: conditions(rng, sizes)[:2], 0.065, **options)
+        found = np.mean([flagged(conditions(rng, sizes, True)[:2], **options) for _ in range(200)])
+        yield Row("The same, against the true model", f"{found:.1%} of 200", "all", found > 0.99)
+    weak = [
+        [x := rng.normal(size=(100, 10)), 0.17 * x + rng.normal(size=x.shape)]
+        for _ in range(TRIALS)
+    ]
+    default, permuted = (np.mean([flagged(m, permutations=k) for m in weak]) for k in (0, 199))
+    measured = f"{default:.1%} of {TRIALS:,}; {permuted:.1%} with 199 permutations"
+    yield Row("Power on weakly related matrices", measured, "within 5%", default > permuted - 0.05)
+
+
+def equal_scores(rng: np.random.Generator) -> Row:
+    from repcheck import similarity
+
+    def differs() -> bool:
+        x, *noises = np.exp(0.5 * rng.normal(size=(3, 100, 8)))
+        result = similarity([x], [x + noise for noise in noises], interval=0.95, random_state=rng)
+        return result.difference((0, 0), (0, 1))["p_value"][0] <= 0.05
+
+    return bounded_row("`difference` of equal scores", [differs() for _ in range(TRIALS)], 0.07)
+
+
 def run() -> Iterator[Row]:
     import repcheck
     from repcheck._measures.table import MEASURES
@@ -40,3 +99,5 @@ def run() -> Iterator[Row]:
     for name in ("linear_cka", "svcca"):
         rejected = [trial(name, 12, seed).p_adjusted.min() <= 0.05 for seed in range(TRIALS)]
         yield rate_row(f"`{name}`, 12 x 12 layers: any adjusted p at most 0.05", rejected)
+    yield from default_verdicts(rng)
+    yield equal_scores(rng)

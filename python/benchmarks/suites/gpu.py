@@ -76,13 +76,16 @@ def against_the_host() -> Iterator[Row]:
 
 def against_torch_cka(count: int, side: int) -> Row:
     import torch
+    from torch.utils.data import BatchSampler, DataLoader, TensorDataset
     from torch_cka import CKA
     from torchvision.models import resnet18
 
     import repcheck
 
     a, b = resnet18().eval(), resnet18().eval()
-    batches = [(images,) for images in torch.randn(count, 3, side, side).split(BATCH)]
+    # Images of pure noise are so alike that torch-cka's single precision gives NaN.
+    images = TensorDataset(torch.randn(count, 3, side, side) + torch.randn(count, 3, 1, 1))
+    batches = DataLoader(images, None, sampler=BatchSampler(range(count), BATCH, False))
     ours = timed(lambda: repcheck.compare_models(a, b, batches, LAYERS, "flatten"))
     with torch.no_grad():
         floor = timed(lambda: [(a(x), b(x)) for (x,) in batches][-1][1].cpu())

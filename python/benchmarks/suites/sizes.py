@@ -103,6 +103,26 @@ def accumulate(mats: Mats) -> Race:
     )
 
 
+def fitted_svcca(mats: Mats) -> Race:
+    return partial(repcheck.SVCCA().fit, *mats[:2]), partial(definitions.svcca, mats[:2])
+
+
+def disagreement(mats: Mats) -> Race:
+    return partial(repcheck.sample_disagreement, *mats[:2]), partial(
+        definitions.linear_cka, mats[:2]
+    )
+
+
+def claims(mats: Mats) -> Race:
+    labels = np.arange(2 * len(mats)) % 2
+
+    def ours() -> Any:
+        result = repcheck.similarity(2 * mats, interval=0.95)
+        return result.difference((0, 1), (0, 2)), result.compare_groups(labels)
+
+    return ours, lambda: [definitions.linear_cka(2 * mats) for _ in range(21)]
+
+
 def match_rows(mats: Mats) -> Race:
     rng = np.random.default_rng(0)
     frames = [
@@ -219,6 +239,16 @@ def entries() -> Iterator[Entry]:
         yield Entry(f"`{name}`", plain, race, usual, (name,))
     race = partial(of_matrices, repcheck.similarity, definitions.linear_cka)
     yield Entry("`similarity`", "plain NumPy's scores", race, PAIRS_OF_ROWS, ("similarity",))
+    work, in_r = (
+        "`similarity` with intervals, a difference and groups",
+        ("score_difference", "compare_groups"),
+    )
+    yield Entry(work, "21 times plain NumPy's scores", claims, PAIRS_OF_ROWS, in_r)
+    score = "plain NumPy's score"
+    yield Entry(
+        "`sample_disagreement`", score, disagreement, PAIRS_OF_ROWS, ("sample_disagreement",)
+    )
+    yield Entry("`SVCCA`: fit, with its chance level", score, fitted_svcca, MOMENTS, ("svcca_fit",))
     work = "`Accumulator`: 10 batches, then SVCCA"
     yield Entry(work, plain, accumulate, MOMENTS, ("accumulator",))
     yield Entry("`match_rows`", "pandas' `merge`", match_rows, TABLES, ("match_rows",))

@@ -1,19 +1,22 @@
 """Whether neighbouring rows resemble each other, whether they drift, and their steps."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices, slices
+from .._runtime.devices import device_of, library_of
 from .._runtime.memory import require_memory
 from .matrix import Matrix
 
-_STRETCH_ROWS, _LEAST_STRETCHES, _SAMPLE_VALUES, _SAMPLED_SHARE = 32, 8, 2**16, 1 / 32
-_MOST_COLUMNS = 1024
+_STRETCH_ROWS, _LEAST_STRETCHES, _SAMPLE_VALUES, _SAMPLED_SHARE = 32, 8, 2**14, 1 / 32
+_MOST_COLUMNS, _MOST_STRETCHES, _TINY = 1024, 256, 1e-280
 # A series drifts if this share of its neighbours' likeness is left after that share of its length.
 # It does too if, at the pace of its steps, it would forget fewer times than this in all.
 _LIKENESS_LEFT, _LONG_LAG, _LEAST_MEMORIES = 0.15, 1 / 10, 70
+# In standard errors.
+_CLEAR = 2.5
 # Longer windows leave too few independent steps.
 _WIDEST_WINDOW = 1 / 30
 _DRIFT_ROWS, _LEAST_DRIFTING_ROWS = 512, 12
@@ -49,9 +52,21 @@ class Runs(NamedTuple):
 
 
 def sampled(matrix: Matrix, rows: Indices, most_columns: int = _MOST_COLUMNS) -> Floats:
-    """A copy, in evenly spaced columns. An odd step meets every pixel of a flattened image."""
-    step = -(-matrix.width // most_columns) | 1
-    return matrix.block(rows, slice(None, None, step))
+    """A copy of those rows, in evenly spaced columns."""
+    return matrix.block(rows, _spaced_columns(matrix, most_columns))
+
+
+def _spaced_columns(matrix: Matrix, most: int) -> slice:
+    """An odd step meets every pixel of a flattened image."""
+    return slice(None, None, -(-matrix.width // most) | 1)
+
+
+def directions(matrix: Matrix, rows: Indices, most_columns: int = _MOST_COLUMNS) -> Floats:
+    """From the second line of `rows` to the first, at length 1 so that no outlier counts more."""
+    sample = sampled(matrix, rows.ravel(), most_columns)
+    apart = sample[: rows.shape[1]] - sample[rows.shape[1] :]
+    apart /= np.sqrt(np.vecdot(apart, apart)[:, None]) + 1e-300
+    return apart
 
 
 def _centred_by_run(values: Floats, run: Indices) -> Indices:
@@ -59,19 +74,32 @@ def _centred_by_run(values: Floats, run: Indices) -> Indices:
     starts = np.flatnonzero(np.diff(run, prepend=-1))
     counts = np.diff(starts, append=len(run))
     if len(starts) == 1:
-        values -= values[0].copy()
-        values -= np.full(len(run), 1 / len(run)) @ values
+        values -= values[[0]]
+        values -= values.mean(0)
     else:
         values -= np.repeat(values[starts], counts, axis=0)
         values -= np.repeat(np.add.reduceat(values, starts) / counts[:, None], counts, axis=0)
     return np.repeat(counts, counts)
 
 
-def _weightings(values: Floats) -> Floats:
+def _weightings(values: Any) -> Any:
     """Of the columns' squares: as they are, and all equal, since measures do either."""
-    squares = np.einsum("ij,ij->j", values, values)
-    equal = np.divide(1, squares, out=np.zeros(len(squares)), where=squares > 1e-290)
-    return np.array([np.full(len(squares), 1 / (squares.sum() or 1)), equal])
+    library = library_of(device_of(values))
+    squares = library.einsum("ij,ij->j", values, values)
+    equal = (squares > _TINY) / (squares + _TINY)
+    return library.stack([library.ones_like(squares) / (squares.sum() + _TINY), equal])
+
+
+def _products_in_stretches(matrix: Matrix, runs: Runs, places: Indices) -> tuple[Floats, Indices]:
+    """Of the centred rows in each line of `places`, under each weighting. And their runs' sizes."""
+    rows, run = runs.rows[places.ravel()], runs.run[places.ravel()]
+    if stays := matrix.device is not None and run[0] == run[-1]:
+        values = matrix.values[:, _spaced_columns(matrix, _MOST_COLUMNS)][rows].double()
+    else:
+        values = sampled(matrix, rows)
+    sharing, stack = _centred_by_run(values, run), values.reshape(*places.shape, -1)
+    products = (stack * _weightings(values)[:, None, None]) @ stack.swapaxes(1, 2)
+    return products.numpy(force=True) if stays else products, sharing.reshape(places.shape)
 
 
 def is_serial(matrix: Matrix, runs: Runs, n_matrices: int) -> bool:
@@ -81,20 +109,19 @@ def is_serial(matrix: Matrix, runs: Runs, n_matrices: int) -> bool:
     """
     count, side = matrix.n_rows, min(_STRETCH_ROWS, matrix.n_rows)
     wanted = max(_SAMPLE_VALUES // matrix.width, int(count * _SAMPLED_SHARE)) // side
-    stretches = min(count // side, max(_LEAST_STRETCHES, wanted))
+    stretches = min(count // side, _MOST_STRETCHES, max(_LEAST_STRETCHES, wanted))
     side = (
         count // stretches
         if count < 2 * side * stretches and stretches < _LEAST_STRETCHES
         else side
     )
     places = np.arange(stretches)[:, None] * (count // stretches) + np.arange(side)
-    values, run = sampled(matrix, runs.rows[places.ravel()]), runs.run[places]
-    others = np.maximum(_centred_by_run(values, run.ravel()) - 1, 1).reshape(run.shape)
+    weighted, sharing = _products_in_stretches(matrix, runs, places)
+    run, others = runs.run[places], np.maximum(sharing - 1, 1)
     later = np.triu(run[:, :, None] == run[:, None], 1)
     n_pairs, n_neighbours = later.sum(), later.diagonal(1, 1, 2).sum()
-    threshold, stack = 2 * math.log(60 * n_matrices), values.reshape(stretches, side, -1)
-    for weights in _weightings(values):
-        products = (stack * weights) @ stack.swapaxes(1, 2)
+    threshold = 2 * math.log(60 * n_matrices)
+    for products in weighted:
         # Centring makes unrelated rows a little unlike each other.
         bias = products.diagonal(0, 1, 2) / others / 2
         noise = 1e-20 * np.vdot(bias, bias)
@@ -118,13 +145,16 @@ def drift_window(matrix: Matrix, runs: Runs) -> int:
     near -= here
     far -= here
     sharing = _centred_by_run(here, runs.run[places])
-    here *= np.sqrt(2 * sharing / np.maximum(sharing - 1, 1))[:, None]
     squares = np.array([np.einsum("ij,ij->j", values, values) for values in (near, far, here)])
+    squares[2] *= 2 / np.mean(1 - 1 / np.maximum(sharing, 2))
+    weightings = _weightings(here)
+    far_products = weightings @ (here * (here + far)).T
+    is_clear = far_products.sum(axis=1) > _CLEAR * np.linalg.norm(far_products, axis=1)
     lag, length = lags[places].mean(), runs.length[places].mean()
     # The mean squared distance to the next row, to a far one, and to any.
     window = 0
-    for to_next, to_far, to_any in _weightings(here) @ squares.T:
-        if to_any - to_far > _LIKENESS_LEFT * (to_any - to_next) > 0:
+    for (to_next, to_far, to_any), remembers in zip(weightings @ squares.T, is_clear, strict=True):
+        if remembers and to_any - to_far > _LIKENESS_LEFT * (to_any - to_next) > 0:
             growth = max(to_far - to_next, to_next / lag, 1e-300) / (lag - 1)
             return max(1, int(min(np.sqrt(to_next / growth), _WIDEST_WINDOW * length)))
         window |= bool(2 * to_next < to_any and length * to_next < _LEAST_MEMORIES * to_any)

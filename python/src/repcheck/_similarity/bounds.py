@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 
 from .._inputs.dependence import Dependence
-from .._inputs.matrix import Matrix, MatrixSet
-from .._inputs.series import sampled
+from .._inputs.matrix import MatrixSet
+from .._inputs.series import directions
 from .._measures.cka import LinearCKA
 from .._measures.protocol import Prepared
 from .._moments.moments import Moments
@@ -79,15 +79,10 @@ def _guesses(mats: MatrixSet, pairs: Indices, rows: Indices, columns: int) -> Fl
     used, places = np.unique(pairs, return_inverse=True)
     places, count = places.reshape(-1, 2), rows.shape[1]
 
-    def differences(matrix: Matrix) -> Floats:
-        sample = sampled(matrix, rows.ravel(), columns)
-        apart = sample[:count] - sample[count:]
-        # At length 1, so that no outlier decides every later guess.
-        apart /= np.sqrt(np.vecdot(apart, apart)[:, None]) + 1e-300
-        return apart
-
     work = count * sum(min(mats[index].width, columns) for index in used)
-    units = parallel_map(differences, [mats[index] for index in used], "Testing", 4 * work)
+    units = parallel_map(
+        lambda index: directions(mats[index], rows, columns), used, "Testing", 4 * work
+    )
     tally = np.zeros((2, len(pairs)))
     for part in slices(count, max(1, _HELD_VALUES // (len(used) * max(count, len(used))))):
         earlier = np.tri(part.stop - part.start, part.stop, part.start - 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._inputs.dependence import Dependence
 from .._inputs.matrix import Matrix, MatrixSet
-from .._inputs.series import sampled
+from .._inputs.series import directions
 from .._measures.cka import LinearCKA
 from .._measures.own_function import OwnFunction
 from .._measures.protocol import Job, Measure, Prepared
@@ -198,12 +198,11 @@ def _by_steps(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bool
         return False, 0
     places = places[np.linspace(0, len(places) - 1, _SAMPLED_STEPS).astype(np.intp)]
 
-    def steps(matrix: Matrix) -> Matrix:
-        return Matrix(sampled(matrix, runs.rows[places]) - sampled(matrix, runs.rows[places - 1]))
-
+    rows = runs.rows[np.array([places, places - 1])]
     mats, pairs = _involved(evidence.mats, evidence.pairs)
     dependence, shifts = evidence.dependence.take(runs.rows[places]), _SAMPLED_STEPS - 1
-    test = Test.anew(_LINEAR, LinearCKA(), mats.each(steps), pairs, dependence, rng, shifts)
+    steps = mats.each(lambda matrix: Matrix(directions(matrix, rows)))
+    test = Test.anew(_LINEAR, LinearCKA(), steps, pairs, dependence, rng, shifts)
     return test.p_values(test.nulls(shifts))[1] <= 1 / _SAMPLED_STEPS, 1 / _SAMPLED_STEPS
 
 
