@@ -16,6 +16,7 @@ def sensors():
     return frame.set_axis(NAMES, axis=1) * [1e-13, 1 / 3, 1e7, 1]
 
 
+@pytest.mark.filterwarnings("ignore:The dimensions that whitening dropped")
 @pytest.mark.parametrize(("width", "count"), [(4, 3), (4, 1), (1, 1)])
 def test_both_languages_write_the_same_file_and_read_the_other(r, sensors, tmp_path, width, count):
     x = sensors.iloc[:, :width]

@@ -40,6 +40,10 @@ label_axis <- function(scale, labels, ...) {
   scale(breaks = shown$place, labels = shown$text, minor_breaks = NULL, ...)
 }
 
+whole_number_axis <- function() {
+  ggplot2::scale_x_continuous(breaks = function(ends) unique(round(pretty(ends))))
+}
+
 slanted_if_long <- function(labels) {
   if (max(nchar(labels)) > 3 || length(labels) > most_numbered) {
     ggplot2::theme(axis.text.x = ggplot2::element_text(angle = 45, hjust = 1))

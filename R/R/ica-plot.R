@@ -8,6 +8,8 @@
 #'   from a file, only the loadings.
 #' @param components Those to draw: names, positions, or one flag for each component. The default
 #'   is the first twelve.
+#' @param kind `"components"`, or `"scree"` for the eigenvalues.
+#' @param channel_axis As in [ica()], for `newdata` of another shape than the training data's.
 #' @param ... Must be empty.
 #' @return A ggplot.
 #' @examples
@@ -15,10 +17,22 @@
 #' x <- cbind(sin(2 * time), time %% 1.3) %*% rbind(c(a = 1, b = 2, c = 1), c(3, -1, 1))
 #' plot(ica(x))
 #' @export
-plot.repcheck_ica <- function(x, newdata, components = NULL, ...) {
-  refuse_other_arguments("x, newdata and components", ...)
+plot.repcheck_ica <- function(x, newdata, components = NULL, ..., kind = "components",
+                              channel_axis = x$options$channel_axis) {
+  refuse_other_arguments("x, newdata, components, kind and channel_axis", ...)
+  if (!missing(newdata) && rlang::is_string(newdata)) {
+    return(plot(x, components = components, kind = newdata))
+  }
+  if (choose_option("kind", kind, c("components", "scree")) == "scree") {
+    return(scree_plot(x))
+  }
   shown <- call_python("ica.shown", model = send_ica(x), components = send_components(components))
-  sources <- if (missing(newdata)) x$sources else stats::predict(x, newdata)
+  project <- function(rows) stats::predict(x, rows, channel_axis = channel_axis)
+  sources <- if (missing(newdata)) x$sources else project(newdata)
+  if (!is.null(sources) && !is.null(channel_axis) && (missing(newdata) || is.array(newdata))) {
+    sent <- send_channels(unname(sources), channel_axis)
+    sources <- call_python("ica.as_rows_in_time", sources = sent, channel_axis = channel_axis)
+  }
   labels <- component_labels(x)[shown]
   count <- nrow(x$mixing)
   loadings <- component_series(x$mixing[, shown, drop = FALSE], labels, "Loadings", seq_along)
@@ -47,6 +61,26 @@ plot.repcheck_ica <- function(x, newdata, components = NULL, ...) {
       strip.text.y = ggplot2::element_text(angle = 0, hjust = 0),
       panel.grid.minor = ggplot2::element_blank()
     )
+}
+
+scree_plot <- function(model) {
+  values <- model[["eigenvalues"]]
+  if (is.null(values)) values <- model$whitening_eigenvalues
+  axes <- data.frame(axis = seq_along(values), value = values)[values > 0, ]
+  count <- nrow(model$components)
+  is_cut <- count < nrow(axes) && !identical(model$options$n_components, "auto")
+  zeros <- sum(values <= 0)
+  ggplot2::ggplot(axes, ggplot2::aes(.data$axis, .data$value)) +
+    ggplot2::geom_point(colour = "#27608f") +
+    (if (nrow(axes) > 1) ggplot2::geom_line(colour = "#27608f")) +
+    (if (is_cut) ggplot2::geom_vline(xintercept = count + 0.5, linetype = "dashed")) +
+    ggplot2::scale_y_log10() +
+    whole_number_axis() +
+    ggplot2::labs(
+      x = paste0("Principal axis", if (zeros) sprintf(" (%d more of variance 0)", zeros)),
+      y = "Eigenvalue", subtitle = if (is_cut) paste(count, "kept")
+    ) +
+    ggplot2::theme_minimal()
 }
 
 component_labels <- function(model) {

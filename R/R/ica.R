@@ -1,15 +1,16 @@
 #' Independent component analysis
 #'
-#' Deterministic FastICA, with diagnostics for each component.
+#' Deterministic FastICA or Infomax, with diagnostics for each component.
 #'
 #' The rows are centred and whitened to `z` with the leading eigenpairs of their covariance. Each
 #' component `y = w.z` is a fixed point of `w <- mean(z g(y)) - mean(g'(y)) w`, orthogonal to the
 #' others. Sources have variance 1, and the largest entry of each mixing column is positive.
-#' The order of the rows makes no difference, to the last bit.
-#' A warning names the components that did not converge or are not identifiable.
+#' The order of the rows makes no difference to the components, to the last bit.
+#' A warning names the components that did not converge or are not identifiable, and rows left out.
 #'
-#' @param x A numeric matrix or data frame with one row per sample.
-#' @param n_components How many sources to find. `NULL` means the numerical rank of `x`.
+#' @param x A numeric matrix or data frame with one row per sample, or an array of epochs.
+#' @param n_components How many sources to find, among as many leading principal axes. `NULL` means
+#'   the numerical rank of `x`. `"auto"` finds two, among all the axes that the rows determine well.
 #' @param feature_scaling Whether to divide each column by its population standard deviation
 #'   (1 if it is constant).
 #' @param maximum_iterations The most iterations from each start.
@@ -17,28 +18,38 @@
 #'   part in rank.
 #' @param algorithm `"deflation"` finds one component at a time. It tries k + 1 starts for each
 #'   (8 above 32 components), and keeps the one with the largest absolute excess kurtosis.
-#'   `"symmetric"` finds all at once from one start, and orders them by that size.
+#'   `"symmetric"` finds all at once from one start, and orders them by that size. So does
+#'   extended `"infomax"`, whose sources need not be uncorrelated, and which takes no `contrast`.
 #' @param contrast `"cube"`, `"logcosh"` or `"exp"`, for which `g(y)` is `y^3`, `tanh(y)` or
 #'   `y * exp(-y^2 / 2)`. The last two are less swayed by outliers.
 #' @param random_state `NULL` uses the fixed starts. A seed gives one random start, to measure
 #'   stability. [set.seed()] has no effect.
 #' @param precision The type that the data had before R widened it to doubles, whose rounding is
 #'   not to count as rank: `"float64"` (as for `NULL`), `"float32"`, `"float16"` or `"bfloat16"`.
+#' @param drop_outliers Whether to leave out the few rows that belong to no source and would alone
+#'   make a component.
+#' @param channel_axis Which dimension of an array has the channels, such as 1 for
+#'   `[channel, time, epoch]`. Results have their components there.
 #' @return A plain list of class `repcheck_ica`, for k components of p columns:
 #' * `sources`: the components of the rows of `x`.
 #' * `components` (k x p), `mean` and `scale`: the sources are
 #'   `scale(x, mean, scale) %*% t(components)`.
 #' * `mixing` (p x k): the loadings, in the units of the scaled columns.
 #' * `whitening_eigenvalues`: the k largest eigenvalues of the covariance of the scaled columns.
+#'   `eigenvalues` has all of them.
+#' * `explained_variance` of the scaled columns, and `explained_variance_ratio`, for each component.
+#' * `outliers`: the rows that were left out.
 #' * `convergence` (`"tolerance"` or `"maximum_iterations_exhausted"`), `iterations`,
 #'   `final_delta` and `kurtosis` (excess), for each component.
-#' * `identifiable`: `FALSE` for each of two or more components that cannot be told from Gaussian.
+#' * `identifiable`: `FALSE` for each of two or more components that cannot be told from Gaussian,
+#'   and for one that the dropped dimensions show to be a mixture.
 #' * `columns`, `n_samples` and `options`: what it was trained on, and how.
 #'
 #' `summary()` gives the diagnostics as a data frame.
 #' @references Hyvarinen and Oja (2000), Independent component analysis: algorithms and
-#'   applications.
-#' @seealso [predict.repcheck_ica()], [plot.repcheck_ica()], [save_model()]
+#'   applications. Ablin, Cardoso and Gramfort (2018), Faster independent component analysis by
+#'   preconditioning with Hessian approximations.
+#' @seealso [predict.repcheck_ica()], [clean()], [plot.repcheck_ica()], [save_model()]
 #' @examples
 #' time <- seq(0, 40, length.out = 1000)
 #' sources <- cbind(sin(2 * time), time %% 1.3)
@@ -47,20 +58,23 @@
 #' fit
 #' round(cor(sources, fit$sources), 2)
 #' @export
-ica <- function(x, n_components = 2, feature_scaling = FALSE, maximum_iterations = 1000,
+ica <- function(x, n_components = "auto", feature_scaling = FALSE, maximum_iterations = 1000,
                 tolerance = 1e-8, algorithm = "deflation", contrast = "cube",
-                random_state = NULL, precision = NULL) {
+                random_state = NULL, precision = NULL, drop_outliers = TRUE, channel_axis = NULL) {
   options <- list(
     n_components = n_components, feature_scaling = feature_scaling,
     maximum_iterations = maximum_iterations, tolerance = tolerance, algorithm = algorithm,
-    contrast = contrast, random_state = random_state, precision = precision
+    contrast = contrast, random_state = random_state, precision = precision,
+    drop_outliers = drop_outliers, channel_axis = channel_axis
   )
-  fit <- new_ica(call_python("ica.fit", x = send_matrix(x), options = options))
-  dimnames(fit$sources) <- list(own_row_names(x), rownames(fit$components))
+  fit <- new_ica(call_python("ica.fit", x = send_channels(x, channel_axis), options = options))
+  fit$sources <- labelled_like(fit$sources, x, channel_axis, rownames(fit$components))
   fit
 }
 
-ica_diagnostics <- c("kurtosis", "identifiable", "convergence", "iterations", "final_delta")
+ica_diagnostics <- c(
+  "kurtosis", "identifiable", "convergence", "iterations", "final_delta", "explained_variance_ratio"
+)
 
 new_ica <- function(fields) {
   labels <- fields$names
@@ -68,7 +82,8 @@ new_ica <- function(fields) {
   dimnames(fields$components) <- list(labels, fields$columns)
   dimnames(fields$mixing) <- list(fields$columns, labels)
   names(fields$mean) <- names(fields$scale) <- fields$columns
-  for (field in ica_diagnostics) names(fields[[field]]) <- labels
+  fields$outliers <- c(fields$outliers)
+  for (field in c(ica_diagnostics, "explained_variance")) names(fields[[field]]) <- labels
   structure(fields, class = "repcheck_ica")
 }
 
@@ -82,6 +97,7 @@ send_ica <- function(model) {
   fields <- unclass(model)
   fields$sources <- NULL
   fields["columns"] <- list(send_vector(fields$columns))
+  if (!is.null(fields$outliers)) fields$outliers <- as.list(fields$outliers)
   fields
 }
 
@@ -97,6 +113,29 @@ send_rows <- function(x) {
     abort("A list is one sample, with a name for each number. Pass more as a data frame.")
   }
   send_matrix(list2DF(x))
+}
+
+# The dimension of `x` that has the channels. A data frame's are always its columns.
+channel_dimension <- function(x, channel_axis) {
+  is_moved <- is.array(x) && isTRUE(channel_axis %in% c(1, if (length(dim(x)) == 3) 2:3))
+  if (is_moved && length(dim(x)) > 1) channel_axis else 2
+}
+
+send_channels <- function(x, channel_axis, send = send_matrix) {
+  axis <- channel_dimension(x, channel_axis)
+  if (!holds_numbers(x) || (axis == 2 && length(dim(x)) < 3)) {
+    return(send(x))
+  }
+  sent_table(as_doubles(x), dimnames(x)[[axis]])
+}
+
+# With the labels of `x`, and `channels` for its channels.
+labelled_like <- function(values, x, channel_axis, channels) {
+  labels <- if (is.array(x) && length(dim(x)) > 1) dimnames(x) else list(own_row_names(x), NULL)
+  if (is.null(labels)) labels <- vector("list", length(dim(values)))
+  labels[channel_dimension(x, channel_axis)] <- list(channels)
+  if (!all(vapply(labels, is.null, logical(1)))) dimnames(values) <- labels
+  values
 }
 
 training_sources <- function(model, argument) {
@@ -117,15 +156,17 @@ refuse_other_arguments <- function(known, ...) {
 #' Sources of new rows, and data rebuilt from sources
 #'
 #' `predict()` gives the sources of rows. `inverse_transform()` mixes sources back into data, and
-#' can leave out components such as artefacts.
+#' can leave out components. What whitening dropped is not rebuilt, so remove artefacts with
+#' [clean()].
 #'
 #' @param object,model A result of [ica()] or [load_model()].
 #' @param newdata A matrix, a data frame, or one sample as a named vector. Named columns are
 #'   matched by name, in any order. Without it, the training rows.
 #' @param sources Sources, as `predict()` gives them. Without it, those of the training rows.
 #' @param exclude The components to leave out: names, positions, or one flag for each component.
+#' @param channel_axis As in [ica()], for data of another shape than the training data's.
 #' @param ... Must be empty.
-#' @return A matrix with one row per sample.
+#' @return A matrix with one row per sample or, for epochs, an array.
 #' @examples
 #' time <- seq(0, 40, length.out = 1000)
 #' x <- cbind(sin(2 * time), time %% 1.3) %*% rbind(c(a = 1, b = 2, c = 1), c(3, -1, 1))
@@ -133,28 +174,66 @@ refuse_other_arguments <- function(known, ...) {
 #' predict(fit, c(c = 1, a = 2, b = 1))
 #' head(inverse_transform(fit, predict(fit, x), exclude = "component_1"))
 #' @export
-predict.repcheck_ica <- function(object, newdata, ...) {
-  refuse_other_arguments("object and newdata", ...)
+predict.repcheck_ica <- function(object, newdata, ...,
+                                 channel_axis = object$options$channel_axis) {
+  refuse_other_arguments("object, newdata and channel_axis", ...)
   if (missing(newdata)) {
     return(training_sources(object, "newdata"))
   }
-  sources <- call_python("ica.transform", model = send_ica(object), newdata = send_rows(newdata))
-  dimnames(sources) <- list(own_row_names(newdata), rownames(object$components))
-  sources
+  sources <- call_python(
+    "ica.transform",
+    model = send_ica(object), newdata = send_channels(newdata, channel_axis, send_rows),
+    channel_axis = channel_axis
+  )
+  labelled_like(sources, newdata, channel_axis, rownames(object$components))
 }
 
 #' @rdname predict.repcheck_ica
 #' @export
-inverse_transform <- function(model, sources, exclude = NULL) {
+inverse_transform <- function(model, sources, exclude = NULL,
+                              channel_axis = model$options$channel_axis) {
   sent <- send_ica(model)
   if (missing(sources)) sources <- training_sources(model, "sources")
   rebuilt <- call_python(
     "ica.inverse_transform",
-    model = sent, sources = send_rows(sources), exclude = send_components(exclude)
+    model = sent, sources = send_channels(sources, channel_axis, send_rows),
+    exclude = send_components(exclude), channel_axis = channel_axis
   )
-  rownames(rebuilt) <- own_row_names(sources)
-  colnames(rebuilt) <- model$columns
-  rebuilt
+  labelled_like(rebuilt, sources, channel_axis, model$columns)
+}
+
+#' Remove components from data
+#'
+#' Subtracts the chosen components, such as artefacts, and nothing else.
+#'
+#' @inheritParams predict.repcheck_ica
+#' @param x A matrix, a data frame, a time series or an array of epochs. Named columns are matched
+#'   by name, in any order.
+#' @param exclude The components to remove: names, positions, or one flag for each component.
+#' @return `x` with other values: its class, labels and attributes stay.
+#' @examples
+#' returns <- diff(log(EuStockMarkets))
+#' fit <- ica(returns, 4, algorithm = "infomax")
+#' tsp(clean(fit, returns, exclude = 1))
+#' @export
+clean <- function(model, x, exclude = NULL, channel_axis = model$options$channel_axis) {
+  sent <- send_ica(model)
+  if (missing(x)) abort("A model holds no data to clean. Pass x.")
+  cleaned <- call_python(
+    "ica.clean",
+    model = sent, x = send_channels(x, channel_axis, send_rows),
+    exclude = send_components(exclude), channel_axis = channel_axis
+  )
+  if (isS4(x)) {
+    return(`dimnames<-`(cleaned, dimnames(x)))
+  }
+  if (!is.list(x)) {
+    x[] <- c(cleaned)
+    return(x)
+  }
+  owners <- rep(seq_along(x), vapply(x, NCOL, integer(1)))
+  for (column in seq_along(x)) x[[column]][] <- c(cleaned[, owners == column])
+  x
 }
 
 # A logical NA would arrive as TRUE, and a factor as its codes.
@@ -168,15 +247,18 @@ send_components <- function(chosen) {
 #' @rdname ica
 #' @export
 summary.repcheck_ica <- function(object, ...) {
-  data.frame(unclass(object)[ica_diagnostics], row.names = rownames(object$components))
+  known <- intersect(ica_diagnostics, names(object))
+  data.frame(unclass(object)[known], row.names = rownames(object$components))
 }
 
 #' @export
 print.repcheck_ica <- function(x, digits = 3, ...) {
   cat(sprintf(
-    "ICA: %d component(s) of %d column(s) and %.0f rows (%s, %s)\n",
-    nrow(x$components), ncol(x$components), x$n_samples, x$options$algorithm, x$options$contrast
+    "ICA: %d component(s) of %d column(s) and %.0f rows (%s)\n",
+    nrow(x$components), ncol(x$components), x$n_samples,
+    toString(c(x$options$algorithm, if (x$options$algorithm != "infomax") x$options$contrast))
   ))
+  if (length(x$outliers)) cat("Rows left out:", x$outliers, fill = TRUE)
   print(summary(x), digits = digits, ...)
   invisible(x)
 }

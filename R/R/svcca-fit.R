@@ -93,7 +93,7 @@ as.data.frame.repcheck_svcca <- function(x, ...) {
 plot.repcheck_svcca <- function(x, ...) {
   pairs <- as.data.frame(x)
   score_lines(pairs$correlation, pairs$chance, "fitted") +
-    ggplot2::scale_x_continuous(breaks = function(ends) unique(round(pretty(ends)))) +
+    whole_number_axis() +
     ggplot2::coord_cartesian(ylim = c(0, 1)) +
     ggplot2::labs(x = "pair of canonical variates", y = "correlation")
 }

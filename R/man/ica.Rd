@@ -7,22 +7,25 @@
 \usage{
 ica(
   x,
-  n_components = 2,
+  n_components = "auto",
   feature_scaling = FALSE,
   maximum_iterations = 1000,
   tolerance = 1e-08,
   algorithm = "deflation",
   contrast = "cube",
   random_state = NULL,
-  precision = NULL
+  precision = NULL,
+  drop_outliers = TRUE,
+  channel_axis = NULL
 )
 
 \method{summary}{repcheck_ica}(object, ...)
 }
 \arguments{
-\item{x}{A numeric matrix or data frame with one row per sample.}
+\item{x}{A numeric matrix or data frame with one row per sample, or an array of epochs.}
 
-\item{n_components}{How many sources to find. \code{NULL} means the numerical rank of \code{x}.}
+\item{n_components}{How many sources to find, among as many leading principal axes. \code{NULL} means
+the numerical rank of \code{x}. \code{"auto"} finds two, among all the axes that the rows determine well.}
 
 \item{feature_scaling}{Whether to divide each column by its population standard deviation
 (1 if it is constant).}
@@ -34,7 +37,8 @@ part in rank.}
 
 \item{algorithm}{\code{"deflation"} finds one component at a time. It tries k + 1 starts for each
 (8 above 32 components), and keeps the one with the largest absolute excess kurtosis.
-\code{"symmetric"} finds all at once from one start, and orders them by that size.}
+\code{"symmetric"} finds all at once from one start, and orders them by that size. So does
+extended \code{"infomax"}, whose sources need not be uncorrelated, and which takes no \code{contrast}.}
 
 \item{contrast}{\code{"cube"}, \code{"logcosh"} or \code{"exp"}, for which \code{g(y)} is \code{y^3}, \code{tanh(y)} or
 \code{y * exp(-y^2 / 2)}. The last two are less swayed by outliers.}
@@ -44,6 +48,12 @@ stability. \code{\link[=set.seed]{set.seed()}} has no effect.}
 
 \item{precision}{The type that the data had before R widened it to doubles, whose rounding is
 not to count as rank: \code{"float64"} (as for \code{NULL}), \code{"float32"}, \code{"float16"} or \code{"bfloat16"}.}
+
+\item{drop_outliers}{Whether to leave out the few rows that belong to no source and would alone
+make a component.}
+
+\item{channel_axis}{Which dimension of an array has the channels, such as 1 for
+\verb{[channel, time, epoch]}. Results have their components there.}
 
 \item{object}{A result of \code{ica()}.}
 
@@ -57,23 +67,27 @@ A plain list of class \code{repcheck_ica}, for k components of p columns:
 \code{scale(x, mean, scale) \%*\% t(components)}.
 \item \code{mixing} (p x k): the loadings, in the units of the scaled columns.
 \item \code{whitening_eigenvalues}: the k largest eigenvalues of the covariance of the scaled columns.
+\code{eigenvalues} has all of them.
+\item \code{explained_variance} of the scaled columns, and \code{explained_variance_ratio}, for each component.
+\item \code{outliers}: the rows that were left out.
 \item \code{convergence} (\code{"tolerance"} or \code{"maximum_iterations_exhausted"}), \code{iterations},
 \code{final_delta} and \code{kurtosis} (excess), for each component.
-\item \code{identifiable}: \code{FALSE} for each of two or more components that cannot be told from Gaussian.
+\item \code{identifiable}: \code{FALSE} for each of two or more components that cannot be told from Gaussian,
+and for one that the dropped dimensions show to be a mixture.
 \item \code{columns}, \code{n_samples} and \code{options}: what it was trained on, and how.
 }
 
 \code{summary()} gives the diagnostics as a data frame.
 }
 \description{
-Deterministic FastICA, with diagnostics for each component.
+Deterministic FastICA or Infomax, with diagnostics for each component.
 }
 \details{
 The rows are centred and whitened to \code{z} with the leading eigenpairs of their covariance. Each
 component \code{y = w.z} is a fixed point of \verb{w <- mean(z g(y)) - mean(g'(y)) w}, orthogonal to the
 others. Sources have variance 1, and the largest entry of each mixing column is positive.
-The order of the rows makes no difference, to the last bit.
-A warning names the components that did not converge or are not identifiable.
+The order of the rows makes no difference to the components, to the last bit.
+A warning names the components that did not converge or are not identifiable, and rows left out.
 }
 \examples{
 time <- seq(0, 40, length.out = 1000)
@@ -85,8 +99,9 @@ round(cor(sources, fit$sources), 2)
 }
 \references{
 Hyvarinen and Oja (2000), Independent component analysis: algorithms and
-applications.
+applications. Ablin, Cardoso and Gramfort (2018), Faster independent component analysis by
+preconditioning with Hessian approximations.
 }
 \seealso{
-\code{\link[=predict.repcheck_ica]{predict.repcheck_ica()}}, \code{\link[=plot.repcheck_ica]{plot.repcheck_ica()}}, \code{\link[=save_model]{save_model()}}
+\code{\link[=predict.repcheck_ica]{predict.repcheck_ica()}}, \code{\link[=clean]{clean()}}, \code{\link[=plot.repcheck_ica]{plot.repcheck_ica()}}, \code{\link[=save_model]{save_model()}}
 }

@@ -4,7 +4,14 @@
 \alias{plot.repcheck_ica}
 \title{Plot sources and their loadings}
 \usage{
-\method{plot}{repcheck_ica}(x, newdata, components = NULL, ...)
+\method{plot}{repcheck_ica}(
+  x,
+  newdata,
+  components = NULL,
+  ...,
+  kind = "components",
+  channel_axis = x$options$channel_axis
+)
 }
 \arguments{
 \item{x}{A result of \code{\link[=ica]{ica()}} or \code{\link[=load_model]{load_model()}}.}
@@ -16,6 +23,10 @@ from a file, only the loadings.}
 is the first twelve.}
 
 \item{...}{Must be empty.}
+
+\item{kind}{\code{"components"}, or \code{"scree"} for the eigenvalues.}
+
+\item{channel_axis}{As in \code{\link[=ica]{ica()}}, for \code{newdata} of another shape than the training data's.}
 }
 \value{
 A ggplot.

@@ -5,9 +5,14 @@
 \alias{inverse_transform}
 \title{Sources of new rows, and data rebuilt from sources}
 \usage{
-\method{predict}{repcheck_ica}(object, newdata, ...)
+\method{predict}{repcheck_ica}(object, newdata, ..., channel_axis = object$options$channel_axis)
 
-inverse_transform(model, sources, exclude = NULL)
+inverse_transform(
+  model,
+  sources,
+  exclude = NULL,
+  channel_axis = model$options$channel_axis
+)
 }
 \arguments{
 \item{object, model}{A result of \code{\link[=ica]{ica()}} or \code{\link[=load_model]{load_model()}}.}
@@ -17,16 +22,19 @@ matched by name, in any order. Without it, the training rows.}
 
 \item{...}{Must be empty.}
 
+\item{channel_axis}{As in \code{\link[=ica]{ica()}}, for data of another shape than the training data's.}
+
 \item{sources}{Sources, as \code{predict()} gives them. Without it, those of the training rows.}
 
 \item{exclude}{The components to leave out: names, positions, or one flag for each component.}
 }
 \value{
-A matrix with one row per sample.
+A matrix with one row per sample or, for epochs, an array.
 }
 \description{
 \code{predict()} gives the sources of rows. \code{inverse_transform()} mixes sources back into data, and
-can leave out components such as artefacts.
+can leave out components. What whitening dropped is not rebuilt, so remove artefacts with
+\code{\link[=clean]{clean()}}.
 }
 \examples{
 time <- seq(0, 40, length.out = 1000)

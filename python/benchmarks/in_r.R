@@ -36,6 +36,7 @@ prepare <- function(name, mats, components) {
     svcca_fit = function() svcca_fit(x, mats[[2]]),
     ica = function() ica(x, components),
     inverse_transform = function() inverse_transform(model, predict(model, x)),
+    clean = function() clean(model, x, 1),
     save_model = {
       path <- tempfile(fileext = ".json")
       function() load_model(save_model(model, path))

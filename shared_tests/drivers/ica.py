@@ -7,6 +7,7 @@ import repcheck
 ICA_FIELDS = [
     *["components", "mixing", "mean", "scale", "whitening_eigenvalues"],
     *["convergence", "iterations", "final_delta", "kurtosis", "identifiable"],
+    *["eigenvalues", "explained_variance_ratio"],
 ]
 
 
@@ -33,3 +34,12 @@ def ica_reopened(x, newdata):
     with tempfile.TemporaryDirectory() as folder:
         repcheck.ICA(3, feature_scaling=True).fit(x).save(f"{folder}/model.json")
         return ica_fields(repcheck.load(f"{folder}/model.json"), newdata)
+
+
+def ica_cleaned(x, exclude):
+    return {"data": repcheck.ICA(3).fit(x).clean(x[:4], exclude)}
+
+
+def ica_of_epochs(x):
+    epochs = x.to_numpy().reshape(10, -1, 4).transpose(0, 2, 1)
+    return {"sources": repcheck.ICA(3, channel_axis=1).fit_transform(epochs)[0, :, :4].T}

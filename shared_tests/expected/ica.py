@@ -62,8 +62,40 @@ FIRST = decode(SENSORS).iloc[0].to_dict()
 THREE = {"n_components": 3}
 SINGLE = X[:200, :3].astype(np.float32)
 WIDENED = {"matrix": np.column_stack([SINGLE, -SINGLE.sum(axis=1)]).astype(float)}
+GLITCHED = np.vstack([X[:500], X[500] + [0, 300, 0, 0], X[501:]])
+WITHOUT_GLITCH = ica_definition.fit(np.delete(X, 500, axis=0), 3)
+LIKELY = ica_definition.infomax(PLAIN["sources"], PLAIN["kurtosis"] > 0)
+VARIANCES = np.linalg.eigvalsh(np.cov(X.T))[::-1]
 
 CASES = [
+    fitted(
+        "with no count, two of the sources",
+        SENSORS,
+        {},
+        expected={"sources": ica_definition.fit(X, 4)["sources"][:4, :2], "eigenvalues": VARIANCES},
+    ),
+    fitted(
+        "infomax",
+        SENSORS,
+        THREE | {"algorithm": "infomax", "tolerance": 1e-14},
+        expected={"sources": LIKELY[:4]},
+        tolerance=1e-4,
+    ),
+    fitted(
+        "a glitch",
+        {"matrix": GLITCHED},
+        THREE,
+        {"matrix": X[:4]},
+        expected={"sources": WITHOUT_GLITCH["sources"][:4]},
+        warning={"python": "leaves out row 500", "r": "leaves out row 501"},
+    ),
+    case(
+        "cleaned of the pulses",
+        "ica_cleaned",
+        {"x": SENSORS, "exclude": "component_1"},
+        expected={"data": X[:4] - np.outer(PLAIN["sources"][:4, 0], PLAIN["mixing"][:, 0])},
+    ),
+    case("epochs", "ica_of_epochs", {"x": SENSORS}, expected={"sources": PLAIN["sources"][:4]}),
     defined("default"),
     defined("scaled features", feature_scaling=True),
     defined("logcosh", contrast="logcosh"),
@@ -149,6 +181,7 @@ write_topic(
     CASES,
     counterparts={"ICA": "ica", "load": "load_model"},
     r_only={
+        "clean": "The method ICA.clean in Python",
         "save_model": "The method ICA.save in Python",
         "inverse_transform": "The method ICA.inverse_transform in Python",
     },

@@ -106,3 +106,48 @@ test_that("the plot shows sources, and loadings over the columns' names", {
   expect_equal(range(drawn$y), range(relative(predict(fit, long)[, 1])))
   expect_lte(nrow(drawn), 4000)
 })
+
+set.seed(2)
+spiky <- matrix(rexp(3600) * sample(c(-1, 1), 3600, TRUE), ncol = 3)
+channels <- spiky %*% matrix(rnorm(15), 3, dimnames = list(NULL, letters[1:5]))
+channels <- channels + rnorm(6000, 0, 0.05)
+
+test_that("cleaning subtracts one component, and keeps the class and attributes", {
+  model <- ica(channels, 3)
+  expected <- residuals(lm(channels ~ model$sources[, 2])) + rep(colMeans(channels), each = 1200)
+  expect_equal(clean(model, channels, 2), expected, ignore_attr = TRUE)
+  series <- ts(channels[, 5:1], start = 2000, frequency = 12)
+  expect_identical(attributes(clean(model, series, 2)), attributes(series))
+  expect_equal(c(clean(model, series, "component_2")), c(expected[, 5:1]))
+  frame <- data.frame(channels, row.names = paste0("t", 1:1200))
+  expect_identical(clean(model, frame), frame)
+  expect_equal(clean(model, frame, 2)$c, unname(expected[, "c"]))
+  expect_equal(clean(model, channels[1, ], 2), expected[1, ])
+})
+
+test_that("epochs keep their shape and labels, and the axis counts from 1 in a file too", {
+  flat <- ica(channels, 3)
+  epochs <- array(t(channels), c(5, 100, 12), list(letters[1:5], NULL, month.abb))
+  model <- ica(epochs, 3, channel_axis = 1)
+  expect_identical(model$components, flat$components)
+  expect_identical(dimnames(model$sources), list(rownames(flat$components), NULL, month.abb))
+  expect_equal(c(model$sources), c(t(flat$sources)))
+  expect_equal(c(inverse_transform(model)), c(t(inverse_transform(flat))))
+  cleaned <- clean(flat, aperm(epochs[5:1, , ], c(2, 3, 1)), 1, channel_axis = 3)
+  expect_equal(c(cleaned), c(clean(flat, channels, 1)[, 5:1]))
+  path <- save_model(model, withr::local_tempfile(fileext = ".json"))
+  expect_match(readLines(path), '"channel_axis": 0', all = FALSE)
+  expect_identical(predict(load_model(path), epochs), model$sources)
+  expect_s3_class(ggplot2::ggplot_build(plot(model))$data[[2]], "data.frame")
+  expect_error(ica(epochs), "channel_axis, such as 1 for \\[channel, time, epoch\\]")
+  expect_error(ica(epochs, channel_axis = 0), "from 1 to 3")
+})
+
+test_that("a glitch is named as R counts, and the scree plot has all eigenvalues", {
+  glitched <- channels
+  glitched[17, 2] <- 500
+  expect_warning(model <- ica(glitched, 3), "leaves out row 17")
+  expect_identical(load_model(save_model(model, withr::local_tempfile()))$outliers, 17)
+  expect_output(print(model), "Rows left out: 17")
+  expect_equal(10^ggplot2::layer_data(plot(model, "scree"))$y, prcomp(channels[-17, ])$sdev^2)
+})

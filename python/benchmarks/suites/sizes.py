@@ -182,6 +182,11 @@ def ica_there_and_back(mats: Mats) -> Race:
     return tuple(partial(there_and_back, fit()) for fit in ica_fit(mats))
 
 
+def ica_clean(mats: Mats) -> Race:
+    (x,), (model, peer) = mats, (fit() for fit in ica_fit(mats))
+    return partial(model.clean, x, 0), lambda: x - peer.transform(x)[:, :1] @ peer.mixing_.T[:1]
+
+
 def ica_save_and_load(mats: Mats) -> Race:
     model, peer = (fit() for fit in ica_fit(mats))
     folder = tempfile.TemporaryDirectory()  # removed with the two functions that hold it
@@ -268,6 +273,7 @@ def entries() -> Iterator[Entry]:
     yield Entry("`ICA`: fit", "`FastICA`", ica_fit, SIGNALS, ("ica",))
     work = "`ICA`: transform and invert"
     yield Entry(work, "`FastICA`", ica_there_and_back, SIGNALS, ("inverse_transform",))
+    yield Entry("`ICA`: clean", "`FastICA`", ica_clean, SIGNALS, ("clean",))
     work, in_r = "`ICA`: save and `load`", ("save_model", "load_model")
     yield Entry(work, "a pickle of `FastICA`", ica_save_and_load, SIGNALS, in_r)
     for method in ("view", "effect"):

@@ -7,6 +7,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from ._runtime.pickling import MIGRATIONS, PARTS, State
 
 # Pickles of 0.1.0 have no version, and name the modules of these folders.
@@ -21,8 +23,19 @@ _MODULES_OF_0_1_0 = {
 
 
 def _from_0_1_0(kind: type, state: State) -> State:
-    if kind.__name__ != "Similarity":
-        return state
+    migrate = {"Similarity": _similarity, "ICA": _ica}.get(kind.__name__)
+    return state if migrate is None else migrate(state)
+
+
+def _ica(state: State) -> State:
+    options = {"drop_outliers": True, "channel_axis": None}
+    if "_training_options" not in state:
+        return state | options
+    state["_training_options"]["fields"] |= options
+    return state | options | {"eigenvalues_": None, "outliers_": np.empty(0, np.intp)}
+
+
+def _similarity(state: State) -> State:
     bounded = state["measure"] not in ("hsic", "dot_product")
     values, permutations = state["values"], state["permutations"]
     above = values > state["chance"] + (1e-10 if bounded else 1e-12 * abs(values))

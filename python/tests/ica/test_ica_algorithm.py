@@ -9,8 +9,7 @@ from threadpoolctl import threadpool_limits
 import ica_definition
 from ica_definition import CONTRASTS, GRID, TWELVE_ROWS, best_matches, mixture
 from repcheck import ICA, RepcheckWarning
-from repcheck._ica import fitting, fixed_point
-from repcheck._ica.contrasts import KERNELS
+from repcheck._ica import contrasts, fixed_point, identifiability
 
 doubtful = pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")
 ALGORITHMS = ["deflation", "symmetric"]
@@ -42,6 +41,7 @@ def test_known_answers(x, eigenvalues, sizes):
     np.testing.assert_allclose(np.abs(model.transform(x)[0]), sizes, atol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:The dimensions that whitening dropped")
 @pytest.mark.parametrize("contrast", CONTRASTS)
 @pytest.mark.parametrize("feature_scaling", [False, True])
 @pytest.mark.parametrize(("rows", "width", "count"), [(2500, 7, 7), (1500, 5, 3)])
@@ -77,11 +77,19 @@ def test_fourth_moments_and_passes_over_the_rows_agree(monkeypatch):
 @pytest.mark.parametrize("contrast", CONTRASTS)
 def test_kernels_match_numpy(contrast):
     y = np.array([np.linspace(-40, 40, 4001), np.geomspace(1e-300, 1e4, 4001)])
-    values, sums = y.copy(), np.empty((2, 2))
-    KERNELS[contrast](values, sums)
+    values, sums, ours = y.copy(), np.empty((2, 3)), contrasts.CONTRASTS[contrast]
+    ours.apply(values, sums)
     g, slope = CONTRASTS[contrast]
     np.testing.assert_allclose(values, g(y), rtol=1e-13, atol=1e-15)
-    np.testing.assert_allclose(sums.T, [slope(y).sum(axis=1), (y**4).sum(axis=1)], atol=1e-10)
+    np.testing.assert_allclose(sums.T[:2], [slope(y).sum(axis=1), (y**4).sum(axis=1)], atol=1e-10)
+    points = np.linspace(-5, 5, 41)
+    rise = ours.at(points + 1e-5)[0] - ours.at(points - 1e-5)[0]
+    np.testing.assert_allclose(rise / 2e-5, g(points), atol=1e-7)
+    assert sums[0, 2] == pytest.approx(ours.at(y[0])[0].sum())
+    single, single_sums = y[:1].astype(np.float32), np.empty((1, 3))
+    ours.apply(single, single_sums)
+    np.testing.assert_allclose(single, values[:1], 1e-5, 1e-6)
+    np.testing.assert_allclose(single_sums, sums[:1], 1e-5, 1e-3)
 
 
 @pytest.mark.parametrize("contrast", CONTRASTS)
@@ -109,7 +117,11 @@ def test_bounded_starts_separate_many_sources():
 
 
 @doubtful
-@given(st.integers(0, 10**6), st.sampled_from(ALGORITHMS), st.sampled_from(list(CONTRASTS)))
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([*ALGORITHMS, "infomax"]),
+    st.sampled_from(list(CONTRASTS)),
+)
 def test_properties_hold_even_without_convergence(seed, algorithm, contrast):
     x = with_gaussians(3, rows=150, seed=seed).round(1)
     options = {"algorithm": algorithm, "contrast": contrast, "maximum_iterations": 60}
@@ -117,11 +129,13 @@ def test_properties_hold_even_without_convergence(seed, algorithm, contrast):
     shuffled = ICA(5, **options).fit(np.asfortranarray(np.random.default_rng(seed).permutation(x)))
     np.testing.assert_array_equal(shuffled.components_, model.components_)
     sources = model.transform(x)
-    np.testing.assert_allclose(np.cov(sources.T), np.eye(5), atol=1e-8)
+    covariance = np.cov(sources.T) * (np.eye(5) if algorithm == "infomax" else 1)
+    np.testing.assert_allclose(covariance, np.eye(5), atol=1e-8)
     np.testing.assert_allclose(model.inverse_transform(sources), x, atol=1e-8)
     np.testing.assert_array_equal(model.mixing_.max(axis=0), np.abs(model.mixing_).max(axis=0))
 
 
+@doubtful
 def test_rounding_does_not_choose_the_axes_of_equal_eigenvalues():
     x = laplace_mixture(2000, 4)[1]
     white = np.linalg.svd(x - x.mean(axis=0), full_matrices=False).U
@@ -176,7 +190,7 @@ def test_noise_is_rarely_called_identifiable(rows, width, trials, contrast):
 
 def test_the_kurtosis_score_matches_scipy():
     y = np.column_stack([mixture(300)[0], np.random.default_rng(1).normal(size=300)])
-    scores = fitting._normalised_kurtosis(ica_definition.kurtosis(y - y.mean(axis=0)), 300)
+    scores = identifiability._normalised_kurtosis(ica_definition.kurtosis(y - y.mean(axis=0)), 300)
     np.testing.assert_allclose(scores, kurtosistest(y).statistic)
 
 

@@ -27,7 +27,9 @@ def close_figures():
 
 @pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("options", [{}, {"algorithm": "symmetric", "contrast": "logcosh"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"algorithm": "symmetric", "contrast": "logcosh"}, {"algorithm": "infomax"}]
+)
 def test_scikit_learn_checks(options):
     model = ICA(**options)
     estimator_checks.check_estimator(model)
@@ -154,7 +156,7 @@ def test_the_plot_shows_sources_and_loadings():
 
 def test_the_plot_marks_doubtful_components():
     with pytest.warns(RepcheckWarning):
-        model = ICA(maximum_iterations=1).fit(np.random.default_rng(0).normal(size=(500, 150)))
+        model = ICA(2, maximum_iterations=1).fit(np.random.default_rng(0).normal(size=(500, 150)))
     labels = [axes.get_ylabel() for axes in model.plot().axes]
     assert labels == [
         "component_1\nnot converged\nnot identifiable",

@@ -37,6 +37,17 @@ def test_a_version_1_file_still_opens():
     assert model.get_params() == ICA(3, feature_scaling=True).get_params()
 
 
+def test_a_version_1_model_knows_no_dropped_eigenvalues_also_when_saved_again(path):
+    load(SAVED).save(path)
+    assert json.loads(path.read_text())["version"] == 2
+    for model in load(SAVED), load(path):
+        assert model.components_.tolist() == json.loads(SAVED.read_text())["components"]
+        assert (
+            model.eigenvalues_ is None and model.summary()["explained_variance_ratio"].isna().all()
+        )
+        assert len(model.plot("scree").axes[0].lines[0].get_ydata()) == 3
+
+
 @given(st.lists(st.text(), min_size=3, max_size=3, unique=True), st.integers(-13, 13))
 def test_everything_survives_to_the_bit(tmp_path_factory, names, power):
     path = tmp_path_factory.getbasetemp() / "model.json"
@@ -107,7 +118,7 @@ def test_a_foreign_file_is_refused(path, content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2, "diagnostics": None}, "version 2 .* Upgrade repcheck"),
+        ({"version": 3, "diagnostics": None}, "version 3 .* Upgrade repcheck"),
         ({"version": 10**400}, "damaged: version is too large"),
         ({"n_samples": 10**400}, "n_samples is too large"),
         ({"mean": [10**400] * 4}, "list of finite numbers"),

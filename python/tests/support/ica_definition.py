@@ -1,6 +1,7 @@
 """ICA as the manual states it, in plain NumPy with one start at a time, and data to try it on."""
 
 import numpy as np
+from scipy.optimize import minimize
 
 GRID = np.array([(a + 2 * b, 2 * a - 2 * b, a + b) for a in (-3, -1, 1, 3) for b in (-1, 1)], float)
 TWELVE_ROWS = np.array(
@@ -80,3 +81,17 @@ def fit(x, k, feature_scaling=False, contrast="cube", tolerance=1e-8, maximum_it
         "iterations": np.array(counts),
         "kurtosis": kurtosis(sources),
     }
+
+
+def infomax(x, spiky):
+    """Extended Infomax by a general optimiser, from x, which is near the sources."""
+    x = (x - x.mean(axis=0)) / x.std(axis=0)
+    count, signs = x.shape[1], np.where(spiky, 1, -1)
+
+    def loss(flat):
+        y = x @ flat.reshape(count, count)
+        densities = np.mean(y**2 / 2 + signs * np.log(np.cosh(y)), axis=0)
+        return densities.sum() - np.linalg.slogdet(flat.reshape(count, count))[1]
+
+    sources = x @ minimize(loss, np.eye(count).ravel(), tol=1e-9).x.reshape(count, count)
+    return sources / sources.std(axis=0, ddof=1)

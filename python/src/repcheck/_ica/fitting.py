@@ -1,119 +1,189 @@
-"""From checked rows to a fitted model, with the components that cannot be told from Gaussian."""
+"""From checked rows to a fitted model, with the components and the rows that are in doubt."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._runtime.arrays import Floats, Mask
-from .._runtime.dialect import listing
-from .._runtime.errors import warn
-from .contrasts import KERNELS
-from .fixed_point import ALGORITHMS, Directions, first_largest
-from .model import CONVERGED, EXHAUSTED, PRECISIONS, Model, Options
-from .rows import WhiteRows, in_own_order
+from .._inputs.series import effective_rows, rows_in_time
+from .._runtime.arrays import Floats, Indices, Mask
+from .._runtime.dialect import listing, literal
+from .._runtime.errors import InputError, warn
+from .directions import Directions, first_largest
+from .fixed_point import deflation
+from .glitches import belong_to_no_source, dominant_rows, most_glitches
+from .identifiability import identifiable, steadiness, z_scores
+from .layout import Layout
+from .mixtures import shown_to_be_mixtures, unmixed
+from .model import AUTO, CONVERGED, EXHAUSTED, PRECISIONS, Model, Options
+from .quasi_newton import all_at_once
+from .rows import WhiteRows, in_order, own_order
 from .whitening import check_shape_allows, whiten
 
-_FEWEST_ROWS = 8
+_MOST_SEARCHED = 64
 
 
-def fit_model(matrix: Matrix, options: Options) -> Model:
-    check_shape_allows(matrix, options.n_components)
+class _Fit:
+    """Of the rows in `order`. It searches the first `searched` whitened dimensions."""
+
+    def __init__(self, matrix: Matrix, order: Indices, options: Options) -> None:
+        self.order, self.options, self._matrix = order, options, in_order(matrix, order)
+        wanted = options.wanted
+        # In more dimensions than this, a search finds spikes in any rows.
+        most = min(int(np.sqrt(len(order) / 4)), max(_MOST_SEARCHED, 2 * (wanted or 0)))
+        self.white = whiten(self._matrix, wanted, most, options.feature_scaling)
+        self.width = self.white.whitener.shape[1]
+        self.count = wanted or self.width
+        self.searched = self.width if options.n_components == AUTO else self.count
+        self.rows = self.white_rows(self.searched)
+        self._found: Directions | None = None
+
+    def white_rows(self, width: int) -> WhiteRows:
+        white = self.white
+        return WhiteRows(self._matrix, white.mean, white.whitener[:, :width] / white.scale[:, None])
+
+    @property
+    def scanned(self) -> WhiteRows:
+        """Those that the search will keep anyway, if it keeps any."""
+        return self.rows if self.options.algorithm == "deflation" else self.rows.single
+
+    def found(self, count: int) -> Directions:
+        """At least the first `count` directions."""
+        if self._found is None or len(self._found.vectors) < count:
+            self._found = self._search(count)
+        return self._found
+
+    def _search(self, count: int) -> Directions:
+        options = self.options
+        if options.algorithm != "deflation":
+            found = all_at_once(self.rows, options).most_kurtotic(self.searched)
+        elif options.random_state is not None and self.count < self.searched:
+            # One random start would give any of the sources.
+            found = deflation(self.rows, options, self.searched).most_kurtotic(self.searched)
+        else:
+            is_checked = options.contrast != "cube"
+            found = deflation(self.rows, options, self.searched if is_checked else count)
+        return found if options.used_contrast == "cube" else unmixed(found, self.rows, options)
+
+
+def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
+    check_shape_allows(matrix, options.wanted)
     if options.precision is not None:
         matrix = replace(matrix, eps=max(matrix.eps, PRECISIONS[options.precision]))
-    matrix = in_own_order(matrix)
-    white = whiten(matrix, options.n_components, options.feature_scaling)
-    rows = WhiteRows(matrix, white.mean, white.whitener / white.scale[:, None])
-    found = ALGORITHMS[options.algorithm](rows, options)
-    patterns = found.vectors @ white.colourer
+    fit, outliers = _Fit(matrix, own_order(matrix), options), np.empty(0, np.intp)
+    if options.drop_outliers:
+        fit, outliers = _without_glitches(matrix, fit)
+    found = fit.found(fit.count)
+    fit.rows.release()
+    white = fit.white
+    # Only Infomax's directions are not orthogonal.
+    duals = np.linalg.inv(found.vectors).T if options.algorithm == "infomax" else found.vectors
+    patterns = duals[: fit.count] @ white.colourer[: fit.searched]
     signs = np.array([[np.sign(pattern[first_largest(np.abs(pattern))])] for pattern in patterns])
+    unmixing = found.vectors @ white.whitener[:, : fit.searched].T
+    scores, counts = _scores(
+        found, unmixing / white.scale, matrix, layout.in_time(matrix, outliers), options
+    )
+    is_clear, found = identifiable(scores, fit.searched)[: fit.count], found.take(slice(fit.count))
+    is_mixture = np.zeros(fit.count, bool)
+    if fit.searched < fit.width:
+        is_mixture = is_clear & shown_to_be_mixtures(
+            found, fit.white_rows(fit.width), counts, options
+        )
     model = Model(
         options=options,
         columns=matrix.columns,
         n_samples=matrix.n_rows,
         mean=white.mean,
         scale=white.scale,
-        components=signs * (found.vectors @ white.whitener.T),
+        components=signs * unmixing[: fit.count],
         mixing=np.ascontiguousarray((signs * patterns).T),
-        whitening_eigenvalues=white.eigenvalues,
+        whitening_eigenvalues=white.eigenvalues[: fit.count],
         convergence=np.where(found.final_delta <= options.tolerance, CONVERGED, EXHAUSTED),
         iterations=found.iterations,
         final_delta=found.final_delta,
         kurtosis=found.kurtosis,
-        identifiable=identifiable(found, matrix.n_rows, options.contrast),
+        identifiable=is_clear & ~is_mixture,
+        eigenvalues=white.eigenvalues,
+        outliers=outliers,
     )
-    _warn_of_doubts(model)
+    _warn_of_doubts(model, layout, is_mixture, counts[: fit.count])
     return model
 
 
-def _warn_of_doubts(model: Model) -> None:
+def _without_glitches(matrix: Matrix, whole: _Fit) -> tuple[_Fit, Indices]:
+    """One glitch hides a lesser one, so the rows are whitened anew until none dominates."""
+    fit, options, suspects = whole, whole.options, np.empty(0, np.intp)
+
+    def without(rows: Indices) -> _Fit:
+        return _Fit(matrix, whole.order[~np.isin(whole.order, rows)], options)
+
+    # Without the spikes of a source that is 0 between them, a dimension is lost.
+    with suppress(InputError):
+        while room := most_glitches(matrix.n_rows) - len(suspects):
+            if not len(more := fit.order[dominant_rows(fit.scanned, room)]):
+                break
+            fit.rows.release()
+            if (smaller := without(more := np.append(suspects, more))).count < whole.count:
+                break
+            fit, suspects = smaller, more
+    if not len(suspects):
+        return whole, suspects
+    sources = fit.rows.within(fit.found(fit.searched).vectors.T)
+    glitches = np.sort(suspects[belong_to_no_source(sources.of(matrix, suspects).T, sources)])
+    if len(glitches) == len(suspects):
+        return fit, glitches
+    fit.rows.release()
+    return without(glitches) if len(glitches) else whole, glitches
+
+
+def _scores(
+    found: Directions, weights: Floats, matrix: Matrix, in_time: Indices, options: Options
+) -> tuple[Floats, Floats]:
+    """Each component's z-score, and how many independent rows it rests on."""
+    counts, contrast = np.full(len(weights), float(len(in_time))), options.used_contrast
+    scores = z_scores(found, counts, contrast)
+    if (rows := rows_in_time(matrix, in_time)) is None:
+        return scores, counts
+    first = matrix.block(rows[:1])[0]
+    sources = WhiteRows(in_order(matrix, rows), first, weights.T).sample(len(rows))
+    sources -= sources.mean(axis=1, keepdims=True)
+    sources /= sources.std(axis=1, keepdims=True) + 1e-300
+    counts = effective_rows(sources, power=4)
+    return np.maximum(
+        z_scores(found, counts, contrast), np.minimum(scores, steadiness(sources))
+    ), counts
+
+
+def _warn_of_doubts(model: Model, layout: Layout, is_mixture: Mask, counts: Floats) -> None:
     def named(chosen: Mask) -> str:
         return listing(np.array(model.names)[chosen], most=len(chosen))
 
     doubts = []
+    if len(model.outliers):
+        doubts.append(
+            f"The fit leaves out {layout.named(model.outliers)}: so far from the rest and from "
+            f"every source, such a glitch would spoil it. drop_outliers={literal(False)} keeps all."
+        )
     if (exhausted := model.convergence == EXHAUSTED).any():
         doubts.append(
             f"{named(exhausted)} did not converge in {model.options.maximum_iterations} "
             "iteration(s). Raise maximum_iterations, ask for fewer components, or try another "
             "contrast."
         )
-    if not model.identifiable.all():
+    if (gaussian := ~model.identifiable & ~is_mixture).any():
+        worth = counts[gaussian].min()
+        like = f", which are so like their neighbours that they count as {worth:.0f}"
         doubts.append(
-            f"{named(~model.identifiable)} cannot be told from Gaussian with {model.n_samples} "
-            "rows, so any rotation of them may fit as well. Do not interpret them one by one."
+            f"{named(gaussian)} cannot be told from Gaussian with {model.n_samples} rows"
+            f"{like * bool(worth < model.n_samples / 2)}, so any rotation of them may fit as well. "
+            "Do not interpret them one by one."
+        )
+    if is_mixture.any():
+        doubts.append(
+            f"The dimensions that whitening dropped show a mixture of sources in "
+            f"{named(is_mixture)}. Ask for more components."
         )
     if doubts:
         warn(" ".join(doubts))
-
-
-def identifiable(found: Directions, n_rows: int, contrast: str) -> Mask:
-    """False for the largest group of two or more that a search of Gaussian noise could return."""
-    scores = z_scores(found, n_rows, contrast)
-    order = np.argsort(scores, kind="stable")
-    sizes = np.arange(1, len(scores) + 1)
-    gaussian = sizes[scores[order] <= _chance_limit(sizes)].max(initial=0)
-    verdicts = np.ones(len(scores), bool)
-    if gaussian >= 2:
-        verdicts[order[:gaussian]] = False
-    return verdicts
-
-
-def z_scores(found: Directions, n_rows: int, contrast: str) -> Floats:
-    """How far the contrast is from a Gaussian's, in standard errors of one fixed direction."""
-    if n_rows < _FEWEST_ROWS:
-        return np.zeros(len(found.kurtosis))
-    if contrast == "cube":
-        return np.abs(_normalised_kurtosis(found.kurtosis, n_rows))
-    return np.abs(found.departure) * np.sqrt(n_rows) / _departure_sd(contrast)
-
-
-def _chance_limit(dimensions: np.ndarray) -> Floats:
-    """ICA picks the least Gaussian direction, so more dimensions give larger scores by chance.
-
-    Fitted to simulations of 2 to 20 dimensions and 40 to 3,000 rows. About 1 in 100 searches of
-    noise exceeds it, and more where there are under ten rows to a dimension.
-    """
-    return 1.0 + 1.8 * np.sqrt(dimensions)
-
-
-def _normalised_kurtosis(excess: Floats, n: float) -> Floats:
-    """Anscombe and Glynn's transform: sample kurtosis is skewed even for thousands of rows."""
-    variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
-    standard = (excess + 6 / (n + 1)) / np.sqrt(variance)
-    skew = 6 * (n * n - 5 * n + 2) / ((n + 7) * (n + 9))
-    skew *= np.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
-    shape = 6 + 8 / skew * (2 / skew + np.sqrt(1 + 4 / skew**2))
-    stretched = 1 + standard * np.sqrt(2 / (shape - 4))
-    # Below the fitted distribution's lower end, the score is minus infinity.
-    ratio = np.divide(1 - 2 / shape, stretched, np.full(len(excess), np.inf), where=stretched > 0)
-    return (1 - 2 / (9 * shape) - np.cbrt(ratio)) / np.sqrt(2 / (9 * shape))
-
-
-def _departure_sd(contrast: str) -> float:
-    """Of y g(y) - g'(y) for a Gaussian y, less the part that whitening fixes, by quadrature."""
-    nodes, weights = np.polynomial.hermite_e.hermegauss(100)
-    weights = weights / weights.sum()
-    values, sums = nodes[:, None].copy(), np.empty((len(nodes), 2))
-    KERNELS[contrast](values, sums)
-    departure = nodes * values[:, 0] - sums[:, 0]
-    return float(np.sqrt(weights @ departure**2 - (weights @ (departure * nodes**2)) ** 2 / 2))

@@ -1,45 +1,38 @@
 """FastICA's fixed-point iterations, which find a rotation of the whitened rows."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from .._runtime.arrays import Floats, Indices
+from .._runtime.arrays import Floats
 from .._runtime.options import generator
 from .._runtime.threads import progress
-from .contrasts import Update, moments_pay, update_from_moments, update_from_rows
+from .contrasts import CONTRASTS, Update
+from .directions import Directions, change, nearest_rotation, step_between, unit
+from .fourth_moments import moments_pay, update_from_moments
 from .model import Options
 from .rows import WhiteRows
 
+# The directions that were reached, the iterations that it took, and each one's last change.
+Found = tuple[Floats, int, Floats]
+
 _ALL_STARTS_UP_TO = 32
 _BOUNDED_STARTS = 8
-_NEAR_TIE = 1e-9
 _NOTHING_LEFT = 1e-10
 _SHRINK_AT = 0.8
+# From this iteration on, a step that does not shrink and turns back is damped by this much more.
+_PATIENCE, _DAMPING = 50, 0.6
 
 
-@dataclass(frozen=True, eq=False)
-class Directions:
-    """Unit vectors in rows. `departure` is mean(y g(y) - g'(y)), which is 0 for a Gaussian y."""
-
-    vectors: Floats
-    iterations: Indices
-    final_delta: Floats
-    kurtosis: Floats
-    departure: Floats
-
-    def take(self, rows: list[int]) -> "Directions":
-        return Directions(*(field[rows] for field in vars(self).values()))
-
-
-def deflation(rows: WhiteRows, options: Options) -> Directions:
+def deflation(rows: WhiteRows, options: Options, wanted: int) -> Directions:
     """One component at a time, each the best of its starts, which are iterated together."""
     count = rows.width
     random_starts = None if options.random_state is None else _random_starts(count, options)
     start_count = 1 if random_starts is not None else len(_fixed_starts(np.empty((0, count))))
     vectors, winners = np.empty((0, count)), []
     basis, update, from_moments = np.eye(count), None, False
-    for component in progress(range(count), count, "Separating"):
+    for component in progress(range(wanted), wanted, "Separating"):
         if not from_moments and count - component <= _SHRINK_AT * basis.shape[1]:
             # Passes over the rows cost less in the space that is left.
             basis, update = np.linalg.qr(vectors.T, mode="complete").Q[:, component:], None
@@ -49,46 +42,32 @@ def deflation(rows: WhiteRows, options: Options) -> Directions:
             if from_moments:
                 update = update_from_moments(remaining)
             else:
-                update = update_from_rows(remaining, options.contrast)
+                update = CONTRASTS[options.contrast].update_from(remaining)
         starts = _fixed_starts(vectors) if random_starts is None else random_starts[[component]]
         earlier = vectors[count - basis.shape[1] :] @ basis
-        candidates = _iterate(update, starts @ basis, earlier, rows.count, options)
-        winners.append(candidates.take([_most_kurtotic(candidates.kurtosis)]))
-        vectors = np.vstack([vectors, winners[-1].vectors @ basis.T])
-    diagnostics = zip(*(list(vars(winner).values())[1:] for winner in winners), strict=True)
-    return Directions(vectors, *map(np.concatenate, diagnostics))
+        winner = iterate_each(update, starts @ basis, earlier, rows.count, options).most_kurtotic(1)
+        winners.append(replace(winner, vectors=winner.vectors @ basis.T))
+        vectors = np.vstack([vectors, winners[-1].vectors])
+    return Directions.joined(winners)
 
 
-def symmetric(rows: WhiteRows, options: Options) -> Directions:
-    """All components at once, then ordered by the size of their excess kurtosis."""
-    count = rows.width
-    update = update_from_rows(rows, options.contrast)
-    if options.random_state is None:
-        # Not the identity, which is a saddle point for two like sources mixed evenly.
-        start = np.sin(np.arange(1.0, count**2 + 1) ** 2).reshape(count, count)
-    else:
-        start = _random_starts(count, options)
-    vectors, delta, iterations = _nearest_rotation(start), np.ones(count), 0
-    for _ in progress(range(options.maximum_iterations), options.maximum_iterations, "Separating"):
-        moved = _nearest_rotation(update(vectors)[0])
-        vectors, delta, iterations = moved, _delta(vectors, moved), iterations + 1
-        if delta.max() <= options.tolerance:
+def first_rotation(count: int, options: Options) -> Floats:
+    if options.random_state is not None:
+        return nearest_rotation(_random_starts(count, options))
+    # Not the identity, which is a saddle point for two like sources mixed evenly.
+    return nearest_rotation(np.sin(np.arange(1.0, count**2 + 1) ** 2).reshape(count, count))
+
+
+def iterate_together(
+    update: Callable[[Floats], Floats], vectors: Floats, most: int, tolerance: float
+) -> Found:
+    delta, iterations = np.ones(len(vectors)), 0
+    for _ in progress(range(most), most, "Separating"):
+        moved = nearest_rotation(update(vectors))
+        vectors, delta, iterations = moved, change(vectors, moved), iterations + 1
+        if delta.max() <= tolerance:
             break
-    found = _describe(update, vectors, np.full(count, iterations), delta, rows.count)
-    left = list(range(count))
-    return found.take([left.pop(_most_kurtotic(found.kurtosis[left])) for _ in range(count)])
-
-
-ALGORITHMS = {"deflation": deflation, "symmetric": symmetric}
-
-
-def first_largest(sizes: Floats) -> int:
-    """Near-ties go to the earliest, so that rounding does not decide."""
-    return int(np.argmax(sizes >= sizes.max() * (1 - _NEAR_TIE)))
-
-
-def _most_kurtotic(kurtosis: Floats) -> int:
-    return first_largest(1 + np.abs(kurtosis))
+    return vectors, iterations, delta
 
 
 def _random_starts(count: int, options: Options) -> Floats:
@@ -105,9 +84,11 @@ def _fixed_starts(found: Floats) -> Floats:
     return np.vstack([np.ones(count), axes])
 
 
-def _iterate(
+def iterate_each(
     update: Update, starts: Floats, earlier: Floats, n_rows: int, options: Options
 ) -> Directions:
+    """Each start by itself, orthogonal to the `earlier` directions."""
+
     def orthogonalised(vectors: Floats) -> tuple[Floats, Floats]:
         for _ in range(2):
             vectors = vectors - vectors @ earlier.T @ earlier
@@ -117,35 +98,21 @@ def _iterate(
     usable = lengths > _NOTHING_LEFT
     vectors = vectors[usable] / lengths[usable, None]
     iterations, delta = np.zeros(len(vectors), np.intp), np.zeros(len(vectors))
-    active = np.arange(len(vectors))
+    active, paces, steps = np.arange(len(vectors)), np.ones(len(vectors)), np.zeros(vectors.shape)
     for iteration in range(1, options.maximum_iterations + 1):
         current = vectors[active]
         moved, lengths = orthogonalised(update(current)[0])
         # An update of zero points nowhere: the direction is already stationary.
         moving = (lengths > _NOTHING_LEFT)[:, None]
         moved = np.divide(moved, lengths[:, None], out=current.copy(), where=moving)
-        vectors[active], delta[active] = moved, _delta(current, moved)
-        iterations[active] = iteration
+        delta[active], iterations[active] = change(current, moved), iteration
+        if iteration >= _PATIENCE:
+            step, last = step_between(current, moved), steps[active]
+            swings = (np.vecdot(step, last) < 0) & (delta[active] > np.vecdot(last, last) / 4)
+            paces[active[swings]] *= _DAMPING
+            moved, steps[active] = unit(current + paces[active, None] * step), step
+        vectors[active] = moved
         active = active[delta[active] > options.tolerance]
         if not len(active):
             break
-    return _describe(update, vectors, iterations, delta, n_rows)
-
-
-def _delta(before: Floats, after: Floats) -> Floats:
-    """1 - |w.w'| for unit vectors, computed without cancellation."""
-    step = after - np.copysign(1, np.vecdot(before, after))[:, None] * before
-    return np.vecdot(step, step) / 2
-
-
-def _nearest_rotation(vectors: Floats) -> Floats:
-    left, _, right = np.linalg.svd(vectors)
-    return left @ right
-
-
-def _describe(
-    update: Update, vectors: Floats, iterations: Indices, delta: Floats, n_rows: int
-) -> Directions:
-    updated, fourth = update(vectors)
-    kurtosis = fourth * (n_rows / (n_rows - 1)) ** 2 - 3
-    return Directions(vectors, iterations, delta, kurtosis, np.vecdot(updated, vectors))
+    return Directions.described(update, vectors, iterations, delta, n_rows)

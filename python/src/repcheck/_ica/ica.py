@@ -15,9 +15,11 @@ from .._inputs.estimators import is_named_series, read_training_rows, remember_c
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats
 from .._runtime.errors import InputError
+from .._runtime.options import choice
 from .._runtime.pickling import public
 from .._runtime.threads import computation
-from .model import Model, Options
+from .layout import as_rows, in_container_of
+from .model import AUTO, Model, Options
 from .model_file import ARRAYS, read_model, write_model
 
 if TYPE_CHECKING:
@@ -27,27 +29,29 @@ if TYPE_CHECKING:
 
 @public()
 class ICA(TransformerMixin, BaseEstimator):
-    """Deterministic FastICA, with diagnostics for each component.
+    """Deterministic FastICA or Infomax, with diagnostics for each component.
 
     The rows are centred and whitened to z with the leading eigenpairs of their covariance. Each
     component y = w.z is a fixed point of ``w <- mean(z g(y)) - mean(g'(y)) w``, orthogonal to the
     others. Sources have variance 1, and the largest entry of each mixing column is positive.
-    The order of the rows makes no difference, to the last bit.
+    The order of the rows makes no difference to the components, to the last bit.
 
     Parameters
     ----------
-    n_components : int or None
-        How many sources to find. None means the numerical rank of the data.
+    n_components : int, None or "auto"
+        How many sources to find, among as many leading principal axes. None means the numerical
+        rank of the data. "auto" finds two, among all the axes that the rows determine well.
     feature_scaling : bool
         Divide each column by its population standard deviation (1 if it is constant).
     maximum_iterations : int
         The most iterations from each start.
     tolerance : float
         Stop once 1 - abs(w.w') of successive directions is at most this. It has no part in rank.
-    algorithm : {"deflation", "symmetric"}
+    algorithm : {"deflation", "symmetric", "infomax"}
         Deflation finds one component at a time. It tries k + 1 starts for each (8 above 32
         components), and keeps the one with the largest absolute excess kurtosis. Symmetric finds
-        all at once from one start, and orders them by that size.
+        all at once from one start, and orders them by that size. So does extended Infomax, whose
+        sources need not be uncorrelated, and which takes no `contrast`.
     contrast : {"cube", "logcosh", "exp"}
         g(y) is y^3, tanh(y) or y exp(-y^2 / 2). The last two are less swayed by outliers.
     random_state : int, NumPy Generator or RandomState, or None
@@ -55,6 +59,11 @@ class ICA(TransformerMixin, BaseEstimator):
     precision : {"float64", "float32", "float16", "bfloat16"} or None
         The type that the data had before it was widened, whose rounding is not to count as rank.
         None goes by the dtype.
+    drop_outliers : bool
+        Leave out the few rows that belong to no source and would alone make a component.
+    channel_axis : int or None
+        Which axis of an array has the channels, such as 1 for (epochs, channels, times). Results
+        have their components on that axis. The methods take it too, for data of another shape.
 
     Attributes
     ----------
@@ -65,6 +74,12 @@ class ICA(TransformerMixin, BaseEstimator):
     mean_, scale_ : arrays of shape (p,)
     whitening_eigenvalues_ : array of shape (k,)
         The largest eigenvalues of the covariance of the scaled data.
+    eigenvalues_ : array of shape (min(p, n - 1),)
+        All of them. None for a model that was saved by version 0.1.0.
+    explained_variance_, explained_variance_ratio_ : arrays of shape (k,)
+        The variance of the scaled data that each component carries, and its share of the whole.
+    outliers_ : array of int
+        The positions of the rows that were left out. Epochs count as reshaped to rows.
     convergence_ : array of shape (k,)
         "tolerance" or "maximum_iterations_exhausted".
     iterations_, final_delta_ : arrays of shape (k,)
@@ -72,7 +87,8 @@ class ICA(TransformerMixin, BaseEstimator):
     kurtosis_ : array of shape (k,)
         The excess kurtosis of each source.
     identifiable_ : array of shape (k,)
-        False for each of two or more components that cannot be told from Gaussian.
+        False for each of two or more components that cannot be told from Gaussian, and for one that
+        the dropped dimensions show to be a mixture.
     n_components_, n_samples_, n_features_in_ : int
     feature_names_in_ : array of shape (p,)
         Only where the training data had column names.
@@ -80,11 +96,14 @@ class ICA(TransformerMixin, BaseEstimator):
     Warns
     -----
     RepcheckWarning
-        Names the components that did not converge or are not identifiable.
+        Names the components that did not converge or are not identifiable, and rows left out.
 
     References
     ----------
     Hyvarinen and Oja (2000), Independent component analysis: algorithms and applications.
+
+    Ablin, Cardoso and Gramfort (2018), Faster independent component analysis by preconditioning
+    with Hessian approximations.
 
     Examples
     --------
@@ -100,7 +119,7 @@ class ICA(TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_components: int | None = 2,
+        n_components: int | str | None = AUTO,
         *,
         feature_scaling: bool = False,
         maximum_iterations: int = 1000,
@@ -109,6 +128,8 @@ class ICA(TransformerMixin, BaseEstimator):
         contrast: str = "cube",
         random_state: Any = None,
         precision: str | None = None,
+        drop_outliers: bool = True,
+        channel_axis: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.feature_scaling = feature_scaling
@@ -118,30 +139,49 @@ class ICA(TransformerMixin, BaseEstimator):
         self.contrast = contrast
         self.random_state = random_state
         self.precision = precision
+        self.drop_outliers = drop_outliers
+        self.channel_axis = channel_axis
 
     @computation
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, channel_axis: int | None = None) -> Self:
         """Learn the components of X, which has one row per sample. y is ignored."""
         from .fitting import fit_model  # loads numba, which a saved model does not need
 
-        options = Options.checked(self.get_params())
-        return self._adopt(fit_model(read_training_rows(X), options))
+        own = {} if channel_axis is None else {"channel_axis": channel_axis}
+        options = Options.checked(self.get_params() | own)
+        rows, layout = as_rows(X, options.channel_axis, "X")
+        return self._adopt(fit_model(read_training_rows(rows), layout, options))
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Any, *, channel_axis: int | None = None) -> Floats:
         """The sources, with one row per sample.
 
         X is an array, a frame, or one sample as a dict or a Series. Named columns are matched by
         name, in any order.
         """
-        return self._model().transform(X, "X", "ICA")
+        return self._model().transform(X, channel_axis, "X", "ICA")
 
-    def inverse_transform(self, X: Any, *, exclude: Any = None) -> Floats:
-        """Rebuild the data from its sources X.
+    def clean(self, X: Any, exclude: Any = None, *, channel_axis: int | None = None) -> Any:
+        """X less the components in `exclude`, such as artefacts, in its own container and labels.
 
-        `exclude` lists components to leave out, such as artefacts: by name ("component_1"), by
-        position (0), or as one flag for each component.
+        They go by name ("component_1"), by position (0), or as one flag for each component.
         """
-        return self._model().inverse_transform(X, exclude, "X", "ICA.inverse_transform")
+        return in_container_of(X, self._model().clean(X, exclude, channel_axis, "X", "ICA"))
+
+    def inverse_transform(
+        self, X: Any, *, exclude: Any = None, channel_axis: int | None = None
+    ) -> Floats:
+        """Mix the sources X, but for those in `exclude`. What whitening dropped is not rebuilt."""
+        return self._model().inverse_transform(
+            X, exclude, channel_axis, "X", "ICA.inverse_transform"
+        )
+
+    @property
+    def explained_variance_(self) -> Floats:
+        return self._model().explained_variance
+
+    @property
+    def explained_variance_ratio_(self) -> Floats:
+        return self._model().explained_variance_ratio
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """component_1, component_2 and so on."""
@@ -159,17 +199,30 @@ class ICA(TransformerMixin, BaseEstimator):
 
         model = self._model()
         shown = ["kurtosis", "identifiable", "convergence", "iterations", "final_delta"]
+        shown.append("explained_variance_ratio")
         return pd.DataFrame({name: getattr(model, name) for name in shown}, index=model.names)
 
-    def plot(self, X: Any = None, *, components: Any = None) -> "Figure":
+    def plot(
+        self,
+        X: Any = None,
+        *,
+        components: Any = None,
+        kind: str = "components",
+        channel_axis: int | None = None,
+    ) -> "Figure":
         """Draw each component's loadings and, given rows X, its source beside them.
 
         `components` chooses among them as `exclude` does. The default is the first twelve.
+        With ``kind="scree"``, draw the eigenvalues instead.
         """
-        from .plots import plot_components
+        from .plots import plot_components, plot_scree
 
         model = self._model()
-        sources = None if X is None else model.transform(X, "X", "ICA")
+        if isinstance(X, str):
+            X, kind = None, X
+        if choice("kind", kind, ("components", "scree")) == "scree":
+            return plot_scree(model)
+        sources = None if X is None else model.sources_in_time(X, channel_axis, "X", "ICA")
         return plot_components(model, sources, model.shown(components))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -200,8 +253,9 @@ def _with_series_as_mapping(transform: Callable[..., Any]) -> Callable[..., Any]
     """Goes outside the wrapper of `set_output`, which takes a Series' names for row labels."""
 
     @wraps(transform)
-    def wrapper(self: ICA, X: Any) -> Any:
-        return transform(self, X.to_dict() if is_named_series(X) and X.index.is_unique else X)
+    def wrapper(self: ICA, X: Any, **options: Any) -> Any:
+        is_sample = is_named_series(X) and X.index.is_unique
+        return transform(self, X.to_dict() if is_sample else X, **options)
 
     return wrapper
 

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.dialect import literal
+from .._runtime.dialect import literal, position
 from .._runtime.errors import InputError, InputTypeError
 from .._runtime.options import whole_number
 from .model import CONVERGED, EXHAUSTED, Model, Options
 
-FORMAT, VERSION = "repcheck-ica", 1
+FORMAT, VERSION = "repcheck-ica", 2
 
-# The type of each array's values, and its axes: p columns and k components.
+# The type of each array's values, and its axes: p columns, k components, and lengths of its own.
 _PARAMETERS = {
     "mean": (float, "p"),
     "scale": (float, "p"),
@@ -32,7 +32,12 @@ _DIAGNOSTICS = {
     "final_delta": (float, "k"),
     "kurtosis": (float, "k"),
     "identifiable": (bool, "k"),
+    "eigenvalues": (float, "e"),
+    "outliers": (int, "o"),
 }
+# What version 1 did not record.
+_OPTIONS_OF_VERSION_1 = {"drop_outliers": True, "channel_axis": None}
+_DIAGNOSTICS_OF_VERSION_1: dict[str, Any] = {"eigenvalues": None, "outliers": []}
 ARRAYS: dict[str, tuple[type, str]] = _PARAMETERS | _DIAGNOSTICS
 _KINDS = {
     float: ("iuf", "finite numbers"),
@@ -51,7 +56,7 @@ def write_model(model: Model, path: Any) -> None:
         "columns": model.columns,
         "n_samples": model.n_samples,
         **{name: getattr(model, name).tolist() for name in _PARAMETERS},
-        "diagnostics": {name: getattr(model, name).tolist() for name in _DIAGNOSTICS},
+        "diagnostics": {name: np.asarray(getattr(model, name)).tolist() for name in _DIAGNOSTICS},
     }
     text = json.dumps(document, indent=1, allow_nan=False) + "\n"
     target = _as_path(path).resolve()
@@ -88,7 +93,11 @@ def read_model(path: Any) -> Model:
         version = whole_number("version", _entry(document, "version"))
         if version <= VERSION:
             diagnostics = _entry(document, "diagnostics")
-            return checked_model(document | {key: _entry(diagnostics, key) for key in _DIAGNOSTICS})
+            keys = [
+                key for key in _DIAGNOSTICS if version > 1 or key not in _DIAGNOSTICS_OF_VERSION_1
+            ]
+            entries = document | {key: _entry(diagnostics, key) for key in keys}
+            return checked_model(entries if version > 1 else from_version_1(entries))
     except (InputError, RecursionError) as error:
         raise InputError(f"{name} is damaged: {error} Copy or save the model again.") from None
     raise InputError(
@@ -97,10 +106,21 @@ def read_model(path: Any) -> Model:
     )
 
 
+def from_version_1(entries: Mapping[str, Any]) -> dict[str, Any]:
+    options = _entry(entries, "options")
+    newer = (
+        {"options": {**options, **_OPTIONS_OF_VERSION_1}} if isinstance(options, Mapping) else {}
+    )
+    return {**entries, **_DIAGNOSTICS_OF_VERSION_1, **newer}
+
+
 def checked_model(entries: Mapping[str, Any]) -> Model:
     """From plain data that came from outside: a file, or R."""
     given = _entry(entries, "options")
-    options = Options.checked({field.name: _entry(given, field.name) for field in fields(Options)})
+    values = {field.name: _entry(given, field.name) for field in fields(Options)}
+    if (axis := values["channel_axis"]) is not None:  # it is stored as Python counts
+        values["channel_axis"] = position(whole_number("channel_axis", axis, minimum=0))
+    options = Options.checked(values)
     sizes: dict[str, int] = {}
     arrays = {name: _array(name, _entry(entries, name), sizes) for name in ARRAYS}
     columns = _entry(entries, "columns")
@@ -129,17 +149,23 @@ def _entry(entries: Any, key: str) -> Any:
     return entries[key]
 
 
-def _array(name: str, value: Any, sizes: dict[str, int]) -> np.ndarray:
+def _array(name: str, value: Any, sizes: dict[str, int]) -> Any:
     """The first array to have an axis sets its size in `sizes`."""
+    if name == "eigenvalues" and value is None:
+        return None
     kind, axes = ARRAYS[name]
     codes, words = _KINDS[kind]
     try:
         values = np.asarray(value)
     except ValueError:
         raise InputError(f'The rows of "{name}" differ in length.') from None
-    usable = values.dtype.kind in codes and values.ndim == len(axes) and values.size > 0
+    usable = (
+        values.dtype.kind in codes and values.ndim == len(axes) and (values.size > 0 or axes == "o")
+    )
     usable = usable and (values.dtype.kind != "f" or bool(np.isfinite(values).all()))
-    if not usable or (kind is int and ((values % 1).any() or np.abs(values).max() >= 2**31)):
+    if not usable or (
+        kind is int and ((values % 1).any() or np.abs(values).max(initial=0) >= 2**31)
+    ):
         raise InputError(f'"{name}" must be a {"matrix" if axes[1:] else "list"} of {words}.')
     shape = tuple(map(sizes.setdefault, axes, values.shape))
     if values.shape != shape:

@@ -1,4 +1,4 @@
-"""Independent components: their sources and loadings."""
+"""Independent components: their sources and loadings, and the eigenvalues."""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .._runtime.arrays import Floats
-from .model import EXHAUSTED, Model
+from .model import AUTO, EXHAUSTED, Model
 
 _MOST_LABELS = 16
 _MOST_BARS = 100
@@ -42,6 +42,25 @@ def plot_components(model: Model, sources: Floats | None, shown: list[int]) -> F
     _label_columns(grid[-1, -1], model)
     if len(shown) < len(model.components):
         figure.supxlabel(f"{len(shown)} of {len(model.components)} components", size="small")
+    return figure
+
+
+def plot_scree(model: Model) -> Figure:
+    """On a logarithmic axis, where a gap shows. Eigenvalues of 0 have no place there."""
+    figure, axes = plt.subplots(figsize=(6, 4), layout="constrained")
+    values, count = model.scree(), len(model.components)
+    places = np.flatnonzero(values > 0) + 1
+    axes.semilogy(places, values[places - 1], ".-", color="#27608f")
+    if count < len(places) and model.options.n_components != AUTO:
+        axes.axvline(count + 0.5, color="0.5", linestyle="--", label=f"{count} kept")
+        axes.legend(frameon=False)
+    zeros = len(values) - len(places)
+    axes.set(
+        xlabel="Principal axis" + f" ({zeros} more of variance 0)" * bool(zeros),
+        ylabel="Eigenvalue",
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 

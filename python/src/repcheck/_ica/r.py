@@ -1,6 +1,6 @@
 """ICA, for R."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from .._runtime.arrays import Floats
 from .._runtime.dialect import literal
 from .._runtime.errors import InputError
 from .._runtime.threads import computation
+from .layout import as_rows, checked_axis
 from .model import Model, Options
-from .model_file import ARRAYS, checked_model, read_model, write_model
+from .model_file import ARRAYS, checked_model, from_version_1, read_model, write_model
 
 if TYPE_CHECKING:
     from .ica import ICA
@@ -26,7 +27,8 @@ def estimator(options: Sent) -> "ICA":
     """The unfitted estimator for R's `fit$options`, or for some of them: the rest are defaults."""
     from .ica import ICA
 
-    return ICA(**asdict(Options.checked(ICA(**(options or {})).get_params())))
+    checked = Options.checked(ICA(**(options or {})).get_params())
+    return ICA(**asdict(replace(checked, channel_axis=None)))  # an ensemble takes only rows
 
 
 @computation
@@ -34,17 +36,30 @@ def fit(x: Sent, options: Sent) -> Sent:
     from .fitting import fit_model
 
     checked = Options.checked(options)
-    matrix = read_training_rows(table(x), "x")
-    model = fit_model(matrix, checked)
-    return for_r(model) | {"sources": model.sources(matrix)}
+    rows, layout = as_rows(table(x), checked.channel_axis, "x")
+    matrix = read_training_rows(rows, "x")
+    model = fit_model(matrix, layout, checked)
+    return for_r(model) | {"sources": layout.shaped(model.sources(matrix))}
 
 
-def transform(model: Sent, newdata: Sent) -> Floats:
-    return _from_r(model).transform(table(newdata), "newdata", "the model")
+def transform(model: Sent, newdata: Sent, channel_axis: Any) -> Floats:
+    return _from_r(model).transform(table(newdata), channel_axis, "newdata", "the model")
 
 
-def inverse_transform(model: Sent, sources: Sent, exclude: list[Any] | None) -> Floats:
-    return _from_r(model).inverse_transform(table(sources), exclude, "sources", "the model")
+def as_rows_in_time(sources: Sent, channel_axis: Any) -> Floats:
+    rows, layout = as_rows(table(sources), checked_axis(channel_axis), "sources")
+    matrix = read_training_rows(rows, min_rows=1)
+    return matrix.block(layout.in_time(matrix, np.empty(0, np.intp)))
+
+
+def inverse_transform(model: Sent, sources: Sent, exclude: Any, channel_axis: Any) -> Floats:
+    return _from_r(model).inverse_transform(
+        table(sources), exclude, channel_axis, "sources", "the model"
+    )
+
+
+def clean(model: Sent, x: Sent, exclude: Any, channel_axis: Any) -> Floats:
+    return _from_r(model).clean(table(x), exclude, channel_axis, "x", "the model")
 
 
 def shown(model: Sent, components: list[Any] | None) -> list[int]:
@@ -67,13 +82,17 @@ def load(path: str) -> Sent:
 
 def for_r(model: Model) -> Sent:
     """Python lists become plain R vectors, where arrays of one dimension would stay arrays."""
-    arrays = {name: getattr(model, name) for name in ARRAYS}
+    names = [*ARRAYS, "explained_variance", "explained_variance_ratio"]
+    arrays = {name: np.asarray(getattr(model, name)) for name in names}
+    axis = model.options.channel_axis
+    options = asdict(model.options) | {"channel_axis": None if axis is None else axis + 1}
     return {
         **{name: array if array.ndim == 2 else array.tolist() for name, array in arrays.items()},
+        "outliers": model.outliers + 1.0,
         "names": model.names,
         "columns": None if model.columns is None else list(model.columns),
         "n_samples": _r_number(model.n_samples),
-        "options": {name: _r_number(value) for name, value in asdict(model.options).items()},
+        "options": {name: _r_number(value) for name, value in options.items()},
     }
 
 
@@ -83,8 +102,14 @@ def _r_number(value: Any) -> Any:
 
 def _from_r(sent: Sent) -> Model:
     # R has no scalars, so a vector of length 1 arrives as one.
-    arrays = {name: np.atleast_1d(sent[name]) for name in ARRAYS if name in sent}
+    arrays = {name: np.atleast_1d(sent[name]) for name in ARRAYS if sent.get(name) is not None}
     try:
-        return checked_model(sent | arrays)
+        if "outliers" not in sent:
+            return checked_model(from_version_1(sent | arrays))
+        axis = sent["options"].get("channel_axis")
+        options = sent["options"] | {"channel_axis": None if axis is None else axis - 1}
+        return checked_model(
+            sent | arrays | {"options": options, "outliers": np.ravel(sent["outliers"]) - 1}
+        )
     except InputError as error:
         raise InputError(f"The model has been altered and cannot be used: {error}") from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -27,11 +28,16 @@ _MOST_AXES = 20_000
 _PARTS, _SHORTEST_PART, _LONGEST_PART = 32, 16, 1024
 # As a share of the largest eigenvalue. The space errs by about eps over this gap.
 _CLEAR_GAP = 1e-10
+# An axis whose weights magnify the columns this much is likely to be their rounding.
+_ROUNDING_AXIS = 1e4
 
 
 @dataclass(frozen=True, eq=False)
 class Whitening:
-    """(x - mean) / scale @ whitener is white, and white rows @ colourer undo that."""
+    """(x - mean) / scale @ whitener is white, and white rows @ colourer undo that.
+
+    `eigenvalues` are all of them, also those of the axes that were dropped.
+    """
 
     mean: Floats
     scale: Floats
@@ -55,50 +61,71 @@ class _Columns:
     weights_for: Callable[[Floats], Floats]
 
 
-def whiten(matrix: Matrix, requested: int | None, feature_scaling: bool) -> Whitening:
-    """With `requested` components, or as many as the numerical rank."""
+def whiten(matrix: Matrix, requested: int | None, most: int, feature_scaling: bool) -> Whitening:
+    """With `requested` components, then well-determined ones up to `most`. For None, the rank."""
     white = None
     if requested and requested < matrix.width and matrix.n_rows < _TALL * matrix.width:
-        white = _from_leading_axes(matrix, requested, feature_scaling)
-    return white or _from_all_axes(matrix, requested, feature_scaling)
+        most = max(requested, min(most, matrix.width - 1))
+        white = _from_leading_axes(matrix, requested, most, feature_scaling)
+    return white or _from_all_axes(matrix, requested, most, feature_scaling)
 
 
-def _from_leading_axes(matrix: Matrix, count: int, feature_scaling: bool) -> Whitening | None:
+def _well_determined(weights: Floats, norms: Floats, least: int) -> int:
+    """How many leading axes to keep, of those whose `weights` give vectors of length 1."""
+    is_rounding = np.linalg.norm(weights[:, least:] * norms[:, None], axis=0) > _ROUNDING_AXIS
+    return least + int(np.append(is_rounding, True).argmax())
+
+
+def _from_leading_axes(
+    matrix: Matrix, least: int, most: int, feature_scaling: bool
+) -> Whitening | None:
     mean, norms = _means_and_norms(matrix)
     scale = _scale(matrix, norms, feature_scaling)
-    if (coordinates := _leading_coordinates(matrix, mean, scale, count)) is None:
+    if (leading := _leading_coordinates(matrix, mean, scale, least, most)) is None:
         return None
-    scores, singular_values, axes = _principal_axes(coordinates, count)
+    coordinates, squares = leading
+    scores, singular_values, axes = _principal_axes(coordinates, len(coordinates))
     axes[norms == 0] = 0
     sizes = np.hypot(norms, np.sqrt(matrix.n_rows) * mean)
     rounding = rank_threshold(matrix.eps, matrix.n_rows, matrix.width, np.sqrt(matrix.width))
-    if np.linalg.norm(axes * np.outer(sizes / scale, rounding / singular_values), 2) >= 1:
-        # These weights would magnify the columns' rounding to a component: the rank rule decides.
+    magnified = axes * np.outer(sizes / scale, rounding / singular_values)
+    counts = range(_well_determined(axes / singular_values, norms / scale, least), least - 1, -1)
+    # Other weights would magnify the columns' rounding to a component: the rank rule decides.
+    if not (count := next((k for k in counts if np.linalg.norm(magnified[:, :k], 2) < 1), 0)):
         return None
-    root = np.sqrt(matrix.n_rows - 1)
-    deviations = singular_values / root
-    return Whitening(mean, scale, deviations**2, axes / deviations, scores.T / root @ coordinates)
+    root, squares[: len(singular_values)] = np.sqrt(matrix.n_rows - 1), singular_values**2
+    whitener = axes[:, :count] / (singular_values[:count] / root)
+    colourer = scores[:, :count].T / root @ coordinates
+    return Whitening(mean, scale, _all_eigenvalues(matrix, squares), whitener, colourer)
 
 
-def _from_all_axes(matrix: Matrix, requested: int | None, feature_scaling: bool) -> Whitening:
+def _all_eigenvalues(matrix: Matrix, squares: Floats) -> Floats:
+    """As many as centred data of this shape has."""
+    count = min(matrix.width, matrix.n_rows - 1)
+    return np.append(np.maximum(squares, 0), np.zeros(count))[:count] / (matrix.n_rows - 1)
+
+
+def _from_all_axes(
+    matrix: Matrix, requested: int | None, most: int, feature_scaling: bool
+) -> Whitening:
     columns = _wide_columns(matrix) if matrix.width > matrix.n_rows else _tall_columns(matrix)
-    count = _count_within_rank(matrix, requested, len(columns.coordinates))
+    least = _count_within_rank(matrix, requested, rank := len(columns.coordinates))
     scale = _scale(matrix, columns.norms, feature_scaling)
-    coordinates = columns.coordinates / scale
+    coordinates, count = columns.coordinates / scale, max(least, min(most, rank))
     scores, singular_values, axes = _principal_axes(coordinates, count)
 
-    weights = axes / singular_values / scale[:, None]
+    weights = axes / singular_values[:count] / scale[:, None]
     if np.abs(columns.gram_after(weights) - np.eye(count)).max() > _WHITE:
         # Rounding in large columns outweighs small ones, and the eigenvectors would pick it up.
         weights = columns.weights_for(scores)
     weights[columns.norms == 0] = 0
-    degrees = matrix.n_rows - 1
+    count, degrees = _well_determined(weights, columns.norms, least), matrix.n_rows - 1
     return Whitening(
         columns.mean,
         scale,
-        singular_values**2 / degrees,
-        weights * scale[:, None] * np.sqrt(degrees),
-        scores.T @ coordinates / np.sqrt(degrees),
+        _all_eigenvalues(matrix, singular_values**2),
+        weights[:, :count] * scale[:, None] * np.sqrt(degrees),
+        scores[:, :count].T @ coordinates / np.sqrt(degrees),
     )
 
 
@@ -179,7 +206,7 @@ def _wide_columns(matrix: Matrix) -> _Columns:
 
 
 def _principal_axes(coordinates: Floats, count: int) -> tuple[Floats, Floats, Floats]:
-    """The first `count` left vectors, singular values and right vectors, with fixed signs."""
+    """The first `count` left and right vectors, with fixed signs, about all singular values."""
     axes, singular_values, transposed = np.linalg.svd(coordinates.T, full_matrices=False)
     scores = transposed.T
     if singular_values[count - 1] < _PLAIN_SVD_RANGE * singular_values[0]:
@@ -189,7 +216,7 @@ def _principal_axes(coordinates: Floats, count: int) -> tuple[Floats, Floats, Fl
         if tied[0] < count:
             turn = _towards_first_columns(axes[:, tied])
             axes[:, tied], scores[:, tied] = axes[:, tied] @ turn, scores[:, tied] @ turn
-    return scores[:, :count], singular_values[:count], axes[:, :count]
+    return scores[:, :count], singular_values, axes[:, :count]
 
 
 def _towards_first_columns(axes: Floats) -> Floats:
@@ -223,11 +250,14 @@ def _means_and_norms(matrix: Matrix) -> tuple[Floats, Floats]:
     return first + np.concatenate(offsets), np.concatenate(norms)
 
 
-def _leading_coordinates(matrix: Matrix, mean: Floats, scale: Floats, count: int) -> Floats | None:
-    """The centred, scaled columns in an orthonormal basis of their first `count` components.
+def _leading_coordinates(
+    matrix: Matrix, mean: Floats, scale: Floats, least: int, most: int
+) -> tuple[Floats, Floats] | None:
+    """The centred, scaled columns in an orthonormal basis of their first components, and all
+    squared singular values.
 
     Finding all components of wide or near-square data would take several matrices as large as
-    the input. None where the last of these is tied with the next.
+    the input. None where each from `least` to `most` is tied with the next.
     """
     (size, length), wide = sorted(matrix.values.shape), matrix.width > matrix.n_rows
     parts = _small_parts(length)
@@ -238,18 +268,23 @@ def _leading_coordinates(matrix: Matrix, mean: Floats, scale: Floats, count: int
         return matrix.shifted(part, mean) / scale
 
     products = gram(lambda part, _: block(part), length, size, None, parts[0].stop)
-    wanted = size - count - 1, size - 1
-    # Unlike NumPy's, this routine works in place.
-    rising, vectors = scipy_linalg().eigh(
-        products.T, overwrite_a=True, check_finite=False, subset_by_index=wanted
+    # Unlike NumPy's, this routine works in place. It spoils one triangle and the diagonal.
+    eigh, diagonal = (
+        partial(scipy_linalg().eigh, overwrite_a=True, check_finite=False),
+        products.diagonal().copy(),
     )
-    del products
-    if rising[1] - rising[0] <= _CLEAR_GAP * rising[-1]:
+    squares = eigh(products.T, lower=False, eigvals_only=True)[::-1].copy()
+    is_apart = squares[least - 1 : most] - squares[least : most + 1] > _CLEAR_GAP * squares[0]
+    if not is_apart.any():
         return None
+    count = least + int(np.flatnonzero(is_apart)[-1])
+    np.fill_diagonal(products, diagonal)
+    vectors = eigh(products.T, subset_by_index=(size - count, size - 1))[1]
+    del products
 
     # Only the space is taken from the products. The rows restore the digits that squaring lost.
-    basis = vectors[:, :0:-1].copy()
+    basis = vectors[:, ::-1].copy()
     if not wide:
         basis = np.linalg.qr(np.vstack([block(part) @ basis for part in parts])).Q
     columns = _small_parts(matrix.width)
-    return np.hstack([basis.T @ centred_columns(matrix, part) for part in columns]) / scale
+    return np.hstack([basis.T @ centred_columns(matrix, part) for part in columns]) / scale, squares

@@ -232,7 +232,8 @@ class Dependence:
         if units is not None and units.any():
             sizes = np.bincount(units)
             largest_first = np.lexsort((rng.permutation(len(sizes)), -sizes))
-            count = min(_FOLDS, len(sizes))
+            # Units of unequal size count as fewer.
+            count = int(np.clip(np.rint(self.n_rows**2 / (sizes @ sizes)), 2, _FOLDS))
             there_and_back = np.r_[:count, count - 1 : -1 : -1]
             return np.resize(there_and_back, len(sizes))[np.argsort(largest_first)][units]
         if self.series:

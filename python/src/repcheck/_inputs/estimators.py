@@ -12,7 +12,7 @@ import numpy as np
 from .._runtime.dialect import literal, spell
 from .._runtime.errors import InputError, InputTypeError
 from .checks import read_matrix
-from .column_names import are_counted, in_column_order
+from .column_names import are_counted, column_order, in_column_order
 from .containers import Table, unpack
 from .matrix import Matrix
 
@@ -41,7 +41,21 @@ def read_matching(
     *,
     min_rows: int = 1,
 ) -> Matrix:
-    """Match columns by name where both sides have names, and else by position.
+    """Match columns by name where both sides have names, and else by position."""
+    matrix = read_given_columns(data, columns, width, name, owner, min_rows=min_rows)
+    return in_column_order(matrix, columns, owner)
+
+
+def read_given_columns(
+    data: Any,
+    columns: Sequence[str] | None,
+    width: int,
+    name: str,
+    owner: str,
+    *,
+    min_rows: int = 1,
+) -> Matrix:
+    """The expected columns, in the order that they came in.
 
     A mapping, a pandas Series with names or a named vector from R is one sample.
     """
@@ -53,14 +67,13 @@ def read_matching(
             )
         data = sample
     matrix = _unpack_table(data, name)
-    ordered = in_column_order(matrix, columns, owner)
+    column_order(matrix.columns, columns, name, owner)
     if matrix.width != width:
         raise InputError(
             f"{name} has {matrix.width} features, but {owner} is expecting {width} features as "
             "input. Rows are samples and columns are features."
         )
-    read_matrix(matrix, name, min_rows=min_rows, fitted=True)
-    return ordered
+    return read_matrix(matrix, name, min_rows=min_rows, fitted=True)
 
 
 def is_named_series(data: Any) -> bool:

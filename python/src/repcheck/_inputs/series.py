@@ -19,6 +19,7 @@ _LIKENESS_LEFT, _LONG_LAG, _LEAST_MEMORIES = 0.15, 1 / 10, 70
 _CLEAR = 2.5
 # Longer windows leave too few independent steps.
 _WIDEST_WINDOW = 1 / 30
+_MOST_TIME_POINTS = 2**14
 _DRIFT_ROWS, _LEAST_DRIFTING_ROWS = 512, 12
 
 
@@ -107,7 +108,7 @@ def is_serial(matrix: Matrix, runs: Runs, n_matrices: int) -> bool:
 
     Of `n_matrices` with independent rows, one seems so in under 1% of calls.
     """
-    count, side = matrix.n_rows, min(_STRETCH_ROWS, matrix.n_rows)
+    count, side = len(runs.rows), min(_STRETCH_ROWS, len(runs.rows))
     wanted = max(_SAMPLE_VALUES // matrix.width, int(count * _SAMPLED_SHARE)) // side
     stretches = min(count // side, _MOST_STRETCHES, max(_LEAST_STRETCHES, wanted))
     side = (
@@ -175,3 +176,25 @@ def steps(matrix: Matrix, rows: Indices, places: Indices, window: int) -> Matrix
         np.cumsum(block - block[0], axis=0, out=sums[1:])
         out[:, columns] = sums[places + window] - 2 * sums[places] + sums[places - window]
     return Matrix(out, matrix.name)
+
+
+def rows_in_time(matrix: Matrix, order: Indices) -> Indices | None:
+    """If the rows in that order are a series, enough evenly spaced ones to show its memory."""
+    if not is_serial(matrix, Runs.of(len(order), None)._replace(rows=order), 1):
+        return None
+    return order[:: -(-len(order) // _MOST_TIME_POINTS)]
+
+
+def effective_rows(series: Floats, power: int) -> Floats:
+    """For each centred line, how many independent rows would estimate a cumulant as well.
+
+    That of order `power` has a variance that grows with the autocorrelations to that power.
+    """
+    from scipy import fft
+
+    count = series.shape[1]
+    size = fft.next_fast_len(count + count // 4, real=True)
+    spectra = fft.rfft(series.astype(np.float32), size)
+    lagged = fft.irfft(spectra.real**2 + spectra.imag**2, size)[:, : count // 4 + 1]
+    correlations = lagged[:, 1:] / (lagged[:, :1] + np.finfo(np.float32).tiny)
+    return count / (1 + 2 * np.sum(np.abs(correlations) ** power, axis=1, dtype=np.float64))

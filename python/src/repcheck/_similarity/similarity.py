@@ -211,6 +211,8 @@ class Request:
             fields["calibrated"][~between & above & row.bounded] = 1
         if self.interval is not None:
             ends = jackknife_interval(values, fields["left_out"], self.interval)
+            if dependence.window:
+                ends[0][between] -= evidence.owed_to_drift(self.fold_rng)
             fields["lower"], fields["upper"] = np.clip(ends, -1, 1) if row.bounded else ends
         cells: dict[str, Any] = {name: _as_cells(f, pairs, split) for name, f in fields.items()}
         return Similarity(

@@ -164,6 +164,13 @@ class Evidence:
         chance[rest] = shuffled_chance(shuffle, pairs[rest], sizes)
         return chance
 
+    def owed_to_drift(self, rng: np.random.Generator) -> Floats:
+        """How much of each score any shift has too. No part of a drifting series can show that."""
+        shifted = np.maximum(mean_null(self.plain_test(rng).nulls(CHANCE_SHUFFLES)), 0)
+        if not self.row.bounded:
+            return shifted
+        return shifted * (1 - self.values) / np.maximum(1 - shifted, 1e-10)
+
     def above_chance(self, rng: np.random.Generator) -> Mask:
         above, level = np.zeros(len(self.pairs), bool), LEVEL
         for settle in [_by_steps] if self.dependence.series else [_by_variance, _by_guesses]:

@@ -1,0 +1,52 @@
+"""Rows so far out that they alone would make a component, and that belong to no source."""
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Indices, Mask
+from .rows import WhiteRows
+
+_MOST_ROWS, _ROWS_FOR_EACH = 32, 100
+# Of the fourth moment in a row's own direction. The peaks of a spiky source share theirs.
+_DOMINANT_SHARE = 0.2
+# A row is ordinary up to this quantile of size. A lone spike is this many times its source's peak.
+_ORDINARY, _LONE = 0.999, 3
+# Over the rows, a generous bound on the squared error of an estimated direction in one dimension.
+_FIT_ERROR = 50
+
+
+def most_glitches(n_rows: int) -> int:
+    return min(_MOST_ROWS, n_rows // _ROWS_FOR_EACH)
+
+
+def dominant_rows(rows: WhiteRows, most: int) -> Indices:
+    """The farthest first."""
+    norms = np.concatenate(
+        rows.each(lambda block: np.einsum("ij,ij->j", block, block)), dtype=np.float64
+    )
+    # Nearer rows add less than 1/2 to the kurtosis of their direction.
+    far = np.flatnonzero(norms > rows.width + np.sqrt(rows.count / 2))
+    if not len(far := far[np.argsort(-norms[far], kind="stable")[:most]]):
+        return far
+    directions = (rows.at(far).T / np.sqrt(norms[far, None])).astype(rows.dtype)
+
+    def fourth_powers(block: Floats) -> Floats:
+        squares = np.square(directions @ block)
+        return np.vecdot(squares, squares)
+
+    moments = rows.mean_of(fourth_powers, rows.width + len(far))
+    return far[norms[far] ** 2 > _DOMINANT_SHARE * rows.count * moments]
+
+
+def belong_to_no_source(suspects: Floats, rest: WhiteRows) -> Mask:
+    """From the sources of those rows, a line for each, and the sources of the rest as fitted alone.
+
+    Independent sources are not extreme together, and a spiky one has more than one spike.
+    """
+    peaks = np.max(rest.each(lambda block: np.abs(block).max(axis=1)), axis=0)
+    ordinary = np.quantile(np.square(rest.sample()).sum(axis=0), _ORDINARY)
+    leading, tops = np.abs(suspects).argmax(axis=1), np.abs(suspects).max(axis=1)
+    others = np.vecdot(suspects, suspects) - tops**2
+    # The fit's own error shows a large value of one source in the others too.
+    leak = _FIT_ERROR * tops**2 * rest.width / rest.count
+    is_lone = (np.bincount(leading)[leading] == 1) & (tops > _LONE * peaks[leading])
+    return is_lone | (others > ordinary + leak)
