@@ -19,12 +19,12 @@ take_rows <- function(values, rows) {
   if (length(dim(values)) == 2) values[rows, , drop = FALSE] else values[rows]
 }
 
-send_column <- function(values, name, is_used, as_levels, in_frame) {
-  sent <- list(name = as_utf8(name), is_used = is_used, in_frame = in_frame)
+send_column <- function(values, name, is_used, as_levels) {
+  sent <- list(name = as_utf8(name), is_used = is_used, declared = as_levels)
   if (NCOL(values) > 1 || is.list(values)) {
     return(c(sent, kind = if (is.list(values)) "nested" else "matrix"))
   }
-  if (as_levels && is.numeric(values) && !anyNA(values)) values <- factor(values)
+  if (as_levels && is.numeric(values)) values <- factor(values, exclude = c(NA, NaN))
   if (is.numeric(values)) {
     kind <- if (is.integer(values)) "integer" else "double"
     return(c(sent, list(kind = kind, values = array(as.double(values)))))
@@ -48,6 +48,8 @@ drawn_column <- function(original, values, is_row) {
     values <- unname(original[values])
   } else if (is.integer(original)) {
     values <- as.integer(values)
+  } else if (anyNA(values)) {
+    values[is.na(values)] <- NA
   }
   if (is.matrix(original)) matrix(values, dimnames = list(NULL, colnames(original))) else values
 }
@@ -62,6 +64,18 @@ drawn_frame <- function(batch, frame, carried) {
     class = setdiff(class(frame), c("grouped_df", "rowwise_df")),
     row.names = .set_row_names(length(first))
   )
+}
+
+# What the model is given of a batch. Some refuse a missing value in a column that they never use.
+model_input <- function(x, frame, roles) {
+  if (is.null(roles)) {
+    return(function(rows) in_container_of(x, rows))
+  }
+  if (roles$by_position) {
+    return(function(rows) in_container_of(x, rows[roles$used]))
+  }
+  holed <- setdiff(names(frame)[vapply(frame, anyNA, NA)], roles$needed)
+  if (length(holed)) function(rows) rows[!names(rows) %in% holed] else identity
 }
 
 in_container_of <- function(x, frame) {

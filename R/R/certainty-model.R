@@ -1,135 +1,154 @@
-# What a certainty map needs to know of an R model: how it predicts, and which columns it uses.
-
-predict_quietly <- function(model, newdata, ...) {
-  tryCatch(suppressWarnings(stats::predict(model, newdata, ...)), error = function(error) NULL)
-}
-
-check_can_predict <- function(model, argument) {
-  has_method <- function(class) !is.null(utils::getS3method("predict", class, optional = TRUE))
-  if (!is.function(model) && !isS4(model) && !any(vapply(class(model), has_method, NA))) {
-    abort(
-      paste0(
-        argument, " must be a function or have a predict() method, and none is loaded for the ",
-        "class \"", class(model)[1], "\". If a package provides one, call library() on it first."
-      ),
-      type_error
-    )
-  }
-}
-
-# A function of new data that gives numbers, class probabilities or labels.
-prediction_function <- function(model, rows) {
-  if (is.function(model)) {
-    return(model)
-  }
-  family <- tryCatch(stats::family(model), error = function(error) NULL)
-  if (inherits(family, "family")) {
-    on_response_scale <- function(newdata) stats::predict(model, newdata, type = "response")
-    if (!family$family %in% c("binomial", "quasibinomial")) {
-      return(on_response_scale)
-    }
-    classes <- binomial_classes(stats::model.response(stats::model.frame(model)))
-    return(function(newdata) two_classes(on_response_scale(newdata), classes))
-  }
-  labels <- predict_quietly(model, rows)
-  if (is.factor(labels) || is.character(labels)) {
-    # Packages do not agree on how to ask for probabilities.
-    for (type in c("prob", "probs", "raw", "posterior")) {
-      found <- predict_quietly(model, rows, type = type)
-      if (is.numeric(found) || is.data.frame(found)) {
-        return(probability_function(model, type, levels(labels)))
-      }
-    }
-  }
-  function(newdata) stats::predict(model, newdata)
-}
-
-probability_function <- function(model, type, classes) {
-  function(newdata) {
-    found <- stats::predict(model, newdata, type = type)
-    if (NCOL(found) == 1 && length(classes) == 2) two_classes(found, classes) else found
-  }
-}
-
-two_classes <- function(second, classes) {
-  second <- as.vector(second)
-  matrix(c(1 - second, second), ncol = 2, dimnames = list(NULL, classes))
-}
-
-# Failure, then success, as binomial() reads a response.
-binomial_classes <- function(response) {
-  if (is.factor(response)) {
-    found <- levels(response)
-    if (length(found) == 2) {
-      return(found)
-    }
-    caution(paste0(
-      "The response has the levels ", toString(dQuote(found, FALSE), width = 200), ". A binomial ",
-      "model sets the first against all others. If some mean the same, spell them alike and fit ",
-      "the model again."
-    ))
-    return(c(found[1], paste("not", found[1])))
-  }
-  if (is.logical(response)) {
-    return(c("FALSE", "TRUE"))
-  }
-  if (NCOL(response) == 1 && all(response %in% 0:1)) c("0", "1") else c("failure", "success")
-}
-
-# A batch may hold one class only, whose column must then keep its name.
-is_one_class <- function(values) is.numeric(values) && isTRUE(all(values == 1))
-
-# A factor counts as one vote. lda() and others wrap their predictions in a list.
-as_predictions <- function(result) {
-  if (is.list(result) && !is.data.frame(result)) {
-    parts <- intersect(c("posterior", "predictions"), names(result))
-    if (length(parts)) result <- result[[parts[1]]]
-  }
-  if (is.data.frame(result) && ncol(result) == 1 && !is_one_class(result[[1]])) {
-    result <- result[[1]]
-  }
-  if (is.factor(result)) {
-    votes <- outer(as.integer(result), seq_along(levels(result)), `==`)
-    colnames(votes) <- levels(result)
-    return(votes)
-  }
-  result
-}
+# Which columns an R model uses, and in what roles.
 
 call_argument <- function(model, name) {
   call <- tryCatch(stats::getCall(model), error = function(error) NULL)
   if (is.call(call)) call[[name]]
 }
 
-# The roles of the columns in a model's formula, or NULL if it has none.
-formula_roles <- function(model, x) {
-  terms <- if (!is.function(model)) tryCatch(stats::terms(model), error = function(error) NULL)
-  if (!inherits(terms, "terms")) {
+names_in <- function(expressions) unique(unlist(lapply(expressions, all.vars)))
+
+# The roles of the columns of x, or NULL if the model does not tell. `used` are the model's inputs,
+# predict() asks for the `needed`, and the `dropped` are no features. `reads` holds the expressions
+# that the inputs enter by.
+column_roles <- function(model, x) {
+  if (is.function(model)) {
     return(NULL)
   }
+  terms <- model_terms(model)
+  roles <- if (is.null(terms)) roles_by_name(model, x) else roles_by_formula(model, terms)
+  if (is.null(roles)) {
+    return(NULL)
+  }
+  roles$used <- names_in(roles$reads)
+  roles$needed <- union(roles$needed, roles$used)
+  roles$weights <- weights_of(model)
+  roles$dropped <- setdiff(names_in(c(roles$response, roles$weights)), roles$used)
+  # If the model does not name its response, any other column could be it.
+  if (is.null(roles$target)) roles$unknown <- setdiff(names(x), c(roles$used, roles$dropped))
+  roles$dropped <- c(roles$dropped, roles$unknown)
+  roles
+}
+
+# The model that parsnip or workflows have fitted, and else the model itself.
+engine_of <- function(model) {
+  if (inherits(model, "workflow")) model <- model$fit$fit
+  if (inherits(model, "model_fit")) model$fit else model
+}
+
+model_terms <- function(model) {
+  if (inherits(model, "workflow") || inherits(model, "model_fit") && length(model$preproc$x_var)) {
+    return(NULL)
+  }
+  terms <- if (inherits(model, "model_fit")) model$preproc$terms
+  if (is.null(terms)) terms <- or_null(stats::terms(engine_of(model)))
+  if (is.null(terms) && isS4(model)) terms <- attr(model, "terms")
+  if (inherits(terms, "terms")) terms
+}
+
+weights_of <- function(model) {
+  column <- if (inherits(model, "workflow")) model$pre$actions$case_weights$col
+  if (is.null(column)) call_argument(engine_of(model), "weights") else rlang::quo_get_expr(column)
+}
+
+# The terms of glmmPQL() are those of its working response.
+pql_response <- function(model) eval(model$call$fixed, environment(model$terms))[[2]]
+
+response_of <- function(model) {
+  if (inherits(model, "glmmPQL")) {
+    return(eval(pql_response(model), model$data, environment(model$terms)))
+  }
+  stats::model.response(stats::model.frame(model))
+}
+
+# For a model that keeps no terms, but the names of its inputs.
+roles_by_name <- function(model, x) {
+  response <- NULL
+  inputs <- switch(c(intersect(class(model), named_classes), "other")[1],
+    workflow = {
+      columns <- model$pre$mold$blueprint$ptypes
+      response <- names(columns$outcomes)
+      names(columns$predictors)
+    },
+    ranger = {
+      response <- model$dependent.variable.name
+      model$forest$independent.variable.names
+    },
+    nls = {
+      formula <- stats::formula(model)
+      response <- all.vars(formula[[2]])
+      union(intersect(all.vars(formula[[3]]), names(x)), names(model$dataClasses))
+    },
+    model_fit = model$preproc$x_var,
+    naiveBayes = names(model$tables),
+    randomForest = rownames(model$importance),
+    svm = colnames(model$SV),
+    xgb.Booster = or_null(stats::variable.names(model))
+  )
+  # A model that was fitted to a matrix may take its columns by position.
+  if (!length(response) && !(length(inputs) && all(inputs %in% names(x)))) {
+    return(NULL)
+  }
+  list(
+    reads = lapply(inputs, as.name), response = lapply(response, as.name),
+    target = if (length(response)) toString(response), environment = baseenv(),
+    by_position = !length(response)
+  )
+}
+
+named_classes <- c(
+  "workflow", "ranger", "nls", "model_fit", "naiveBayes", "randomForest", "svm", "xgb.Booster"
+)
+
+roles_by_formula <- function(model, terms) {
   variables <- as.list(attr(terms, "variables"))[-1]
   prepared <- as.list(attr(terms, "predvars"))[-1]
   if (!length(prepared)) prepared <- variables
   is_response <- seq_along(variables) == attr(terms, "response")
   is_used <- seq_along(variables) %in% attr(terms, "offset")
   if (length(attr(terms, "factors"))) is_used <- is_used | rowSums(attr(terms, "factors")) > 0
-  offset <- call_argument(model, "offset")
-  weights <- call_argument(model, "weights")
-  used <- c(variables[is_used], offset)
-  check_reads_columns(used, names(x))
-  transforms <- Filter(is.call, c(prepared[is_used], offset))
-  for (transform in transforms) check_row_by_row(transform, x, environment(terms))
-  names_in <- function(expressions) unique(unlist(lapply(expressions, all.vars)))
+  engine <- engine_of(model)
+  offset <- call_argument(engine, "offset")
+  random <- random_effects(engine)
+  response <- if (inherits(model, "glmmPQL")) c(pql_response(model)) else variables[is_response]
+  reads <- c(variables[is_used], offset, lapply(random$columns, as.name))
   list(
-    used = names_in(used),
+    reads = reads,
     needed = names_in(variables[!is_response]),
-    dropped = setdiff(names_in(c(variables[is_response], weights)), names_in(used)),
-    response = if (any(is_response)) variables[[which(is_response)]],
-    target = if (any(is_response)) deparse1(variables[[which(is_response)]]),
-    as_levels = unlist(lapply(used, columns_made_factors)),
-    transforms = transforms,
-    environment = environment(terms)
+    response = response,
+    target = if (length(response)) deparse1(response[[1]]),
+    as_levels = c(unlist(lapply(reads, columns_made_factors)), random$groups),
+    transforms = Filter(is.call, c(prepared[is_used], offset)),
+    environment = environment(terms),
+    by_position = FALSE
   )
+}
+
+# The columns of a mixed model's random effects, which its terms leave out, and those that group.
+random_effects <- function(model) {
+  if (inherits(model, "lme")) {
+    groups <- all.vars(nlme::getGroupsFormula(model))
+    slopes <- names_in(stats::formula(model$modelStruct$reStruct))
+    return(list(columns = c(slopes, groups), groups = groups))
+  }
+  formula <- or_null(stats::formula(model))
+  bars <- if (inherits(formula, "formula")) bars_in(formula[[length(formula)]])
+  list(columns = names_in(bars), groups = names_in(lapply(bars, `[[`, 3)))
+}
+
+# The terms such as (x | id) in a sum. A loop, since a sum of many columns is nested deeply.
+bars_in <- function(sum) {
+  parts <- list()
+  while (rlang::is_call(sum, c("+", "-"), 2)) {
+    parts <- c(sum[[3]], parts)
+    sum <- sum[[2]]
+  }
+  inside <- lapply(Filter(function(part) rlang::is_call(part, "("), c(sum, parts)), `[[`, 2)
+  Filter(function(part) rlang::is_call(part, c("|", "||")), inside)
+}
+
+check_roles <- function(roles, x) {
+  check_reads_columns(roles$reads, names(x))
+  for (transform in roles$transforms) check_row_by_row(transform, x, roles$environment)
 }
 
 # predict() would take such a term from the workspace, and ignore the draws.

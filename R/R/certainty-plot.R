@@ -1,14 +1,16 @@
-#' Plot a certainty map, a view or an effect
+#' Plot a certainty map, a view, an effect or the features' importance
 #'
 #' A view of one feature gives a curve for each class, with 95% error bands and the data's support
 #' beneath. A view of two gives a heatmap. A map gives a matrix of both. Bins without support are
 #' grey, a colour that no probability has.
 #'
-#' @param x From [certainty_map()], [certainty_view()] or [certainty_effect()].
-#' @param y,... For a map, features by name or position. Without any, the three of the model's
-#'   features whose curves vary most. Not used for a view or an effect.
+#' @param x From [certainty_map()], [certainty_view()], [certainty_effect()] or
+#'   [certainty_importance()].
+#' @param y,... For a map, features by name or position. Without any, the three most important.
+#'   Not used otherwise.
 #' @param output One class to show. Without it, a heatmap shows the second of two classes, or the
 #'   certainty of the most probable of more.
+#' @param bins As in [certainty_view()].
 #' @return A ggplot.
 #' @examples
 #' model <- glm(am ~ wt + hp, binomial, mtcars)
@@ -17,20 +19,19 @@
 #' plot(certainty_view(map, "wt"))
 #' plot(certainty_effect(map, "hp"))
 #' @export
-plot.repcheck_certainty_map <- function(x, y = NULL, ..., output = NULL) {
+plot.repcheck_certainty_map <- function(x, y = NULL, ..., output = NULL, bins = "regular") {
   places <- if (length(c(y, ...))) {
     find_features(x, list(y, ...))
   } else {
-    candidates <- which(x$is_used | !any(x$is_used))
-    call_python("certainty.most_varied", draws = x$draws, places = send_vector(candidates))
+    call_python("certainty.most_important", found = x$effects)
   }
   if (length(places) == 1) {
-    return(plot(certainty_view(x, places), output = output))
+    return(plot(certainty_view(x, places, bins = bins), output = output))
   }
   cells <- which(lower.tri(diag(length(places))), arr.ind = TRUE)
-  pairs <- lapply(seq_len(nrow(cells)), function(k) certainty_view(x, places[rev(cells[k, ])]))
+  pairs <- views_of(x, lapply(seq_len(nrow(cells)), function(k) places[rev(cells[k, ])]), bins)
   limits <- range(unlist(lapply(pairs, function(view) heatmap_cells(view, output)$limits)))
-  curves <- lapply(places, function(place) certainty_curves(certainty_view(x, place), NULL))
+  curves <- lapply(views_of(x, as.list(places), bins), certainty_curves, NULL)
   heatmaps <- lapply(pairs, certainty_heatmap, output, limits)
   panel_matrix(curves, heatmaps, cells) + ggplot2::labs(title = binned_title)
 }
@@ -51,17 +52,34 @@ plot.repcheck_certainty_view <- function(x, y = NULL, ..., output = NULL) {
 #' @rdname plot.repcheck_certainty_map
 #' @export
 plot.repcheck_certainty_effect <- function(x, y = NULL, ..., output = NULL) {
-  data <- curve_data(x, output, x$effect)
+  axis <- grid_axis(x, 1)
+  data <- curve_data(x, axis, output, x$effect)
   limits <- range(data$value, 0, na.rm = TRUE)
-  curve_canvas(x, data, limits) +
+  curve_canvas(x, axis, data, limits) +
     ggplot2::geom_hline(yintercept = 0, colour = "grey60") +
-    curve_marks(x, data) +
+    curve_marks(axis, data) +
     ggplot2::labs(
       y = paste("Change in", if (attr(x, "is_classifier")) "probability" else "prediction"),
       title = "Accumulated local effect: the other features held fixed"
     )
 }
 
+#' @rdname plot.repcheck_certainty_map
+#' @export
+plot.repcheck_certainty_importance <- function(x, y = NULL, ...) {
+  shown <- utils::head(as.data.frame(x), 30)
+  shown$place <- -seq_len(nrow(shown))
+  ggplot2::ggplot(shown, ggplot2::aes(.data$importance, .data$place)) +
+    ggplot2::geom_col(orientation = "y", width = 0.8, fill = okabe_ito[1]) +
+    ggplot2::scale_y_continuous(NULL, shown$place, labels = shown$feature, expand = c(0, 0.2)) +
+    ggplot2::labs(
+      x = "Importance: the standard deviation of the effect over the rows",
+      title = if (nrow(shown) < nrow(x)) paste("The first", nrow(shown), "of", nrow(x), "features")
+    ) +
+    certainty_theme()
+}
+
+okabe_ito <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 binned_title <- "Binned mean predictions: the other features vary as in the data"
 no_data_fill <- "grey88"
 
@@ -71,89 +89,47 @@ certainty_theme <- function() {
   )
 }
 
-grid_features <- function(grid) {
-  if (is.null(attr(grid, "features"))) {
-    abort("This table has lost some of its columns. Plot the whole view or effect.")
-  }
-  attr(grid, "features")
-}
-
-chosen_output <- function(grid, output) {
-  if (length(output) != 1 || !output %in% levels(grid$output)) {
-    abort(paste0(
-      "There is no output ", deparse1(output), ". The outputs are ",
-      toString(dQuote(levels(grid$output), FALSE)), "."
-    ))
-  }
-  as.character(output)
-}
-
-# Where the rows lie along one axis, the bins' width, and the scale that labels it.
-grid_axis <- function(grid, axis, scale) {
-  values <- grid[[axis]]
-  centers <- sort(unique(values), na.last = TRUE)
-  name <- grid_features(grid)[axis]
-  kind <- attr(grid, "kinds")[axis]
-  if (kind %in% c("real", "whole") && length(centers) > 1) {
-    width <- diff(range(centers)) / (length(centers) - 1)
-    if (kind == "whole") values <- centers[1] + width * (match(values, centers) - 1)
-    ruler <- scale(name, expand = c(0, 0))
-    return(list(at = values, width = width, is_discrete = FALSE, scale = ruler))
-  }
-  labels <- if (is.numeric(centers)) format(centers, trim = TRUE) else as.character(centers)
-  labels[!nzchar(trimws(labels))] <- "(blank)"
-  labels[is.na(centers)] <- "(missing)"
-  shown <- seq(1, length(labels), by = ceiling(length(labels) / if (kind == "levels") 10 else 30))
-  is_crowded <- axis == 1 && sum(nchar(labels[shown])) > 24
-  list(
-    at = match(values, centers), width = 1, is_discrete = TRUE,
-    scale = scale(name,
-      breaks = shown, labels = labels[shown], expand = c(0, 0),
-      guide = ggplot2::guide_axis(angle = if (is_crowded) 45 else 0)
-    )
-  )
-}
-
-curve_data <- function(grid, output, values) {
+curve_data <- function(grid, axis, output, values) {
   estimate <- if (is.null(grid[["mean"]])) values else grid[["mean"]]
   data <- data.frame(
-    x = grid_axis(grid, 1, ggplot2::scale_x_continuous)$at, output = grid$output,
+    axis$bins, output = grid$output,
     value = ifelse(is.na(estimate), NA_real_, values), mean = estimate, support = grid$support,
     margin = if (is.null(grid[["stderr"]])) 0 else 1.96 * grid$stderr
   )
   # One group for each unbroken stretch, so that no line crosses a gap.
-  data$stretch <- paste(as.integer(data$output), cumsum(is.na(estimate)))
-  if (is.null(output)) data else data[data$output == chosen_output(grid, output), ]
+  data$stretch <- paste(as.integer(data$output), cumsum(is.na(estimate) | !data$is_joined))
+  shown <- data$stretch[!is.na(estimate)]
+  data$is_alone <- !data$stretch %in% shown[duplicated(shown)]
+  if (is.null(output)) data else data[data$output == chosen_output(levels(grid$output), output), ]
 }
 
 # The scales, the unsupported bins, and the support in a strip below `limits`.
-curve_canvas <- function(grid, data, limits) {
-  axis <- grid_axis(grid, 1, ggplot2::scale_x_continuous)
+curve_canvas <- function(grid, axis, data, limits) {
   if (limits[1] == limits[2]) limits <- limits + c(-0.05, 0.05) * max(abs(limits), !limits[1])
   strip <- 0.15 * diff(limits)
-  bins <- data[!duplicated(data$x), ]
+  bins <- data[!duplicated(data$at), ]
   bins$top <- limits[1] - strip * (1.2 - sqrt(bins$support / max(bins$support)))
-  half <- axis$width / 2
-  bar <- if (axis$is_discrete) 0.8 * half else half
-  okabe_ito <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
   classes <- levels(grid$output)
   colours <- if (length(classes) > 7) grDevices::hcl.colors(length(classes)) else okabe_ito
   colours <- colours[seq_along(classes)]
-  ggplot2::ggplot(data[!is.na(data$value), ], ggplot2::aes(x = .data$x)) +
+  ggplot2::ggplot(data[!is.na(data$value), ], ggplot2::aes(x = .data$at)) +
     ggplot2::geom_rect(
-      ggplot2::aes(xmin = .data$x - half, xmax = .data$x + half, alpha = "No data"),
+      ggplot2::aes(xmin = .data$from, xmax = .data$to, alpha = "No data"),
       bins[is.na(bins$value), ],
       ymin = -Inf, ymax = Inf, fill = no_data_fill, inherit.aes = FALSE
     ) +
     ggplot2::geom_rect(
       ggplot2::aes(
-        xmin = .data$x - bar, xmax = .data$x + bar, ymin = limits[1] - 1.2 * strip,
-        ymax = .data$top, alpha = "Support (square root)"
+        xmin = .data$at - .data$bar / 2, xmax = .data$at + .data$bar / 2,
+        ymin = limits[1] - 1.2 * strip, ymax = .data$top, alpha = "Support (square root)"
       ),
       bins,
-      fill = "grey55", inherit.aes = FALSE
+      # An outline keeps the thin bars of crowded quantiles in sight.
+      fill = "grey55", colour = if (axis$is_regular) NA else "grey55", linewidth = 0.2,
+      inherit.aes = FALSE
     ) +
-    ggplot2::expand_limits(x = range(data$x) + c(-half, half), y = limits) +
+    ggplot2::expand_limits(x = range(data$from, data$to), y = limits) +
+    (if (length(axis$divider)) ggplot2::geom_vline(xintercept = axis$divider, linewidth = 0.3)) +
     axis$scale +
     ggplot2::scale_y_continuous(breaks = function(range) {
       Filter(function(tick) tick >= limits[1], pretty(limits))
@@ -166,38 +142,37 @@ curve_canvas <- function(grid, data, limits) {
     certainty_theme()
 }
 
-curve_marks <- function(grid, data) {
+curve_marks <- function(axis, data) {
   data <- data[!is.na(data$value), ]
-  is_alone <- !data$stretch %in% data$stretch[duplicated(data$stretch)]
-  is_point <- is_alone | grid_axis(grid, 1, ggplot2::scale_x_continuous)$is_discrete
   mapping <- ggplot2::aes(y = .data$value, colour = .data$output, group = .data$stretch)
+  size <- if (axis$kind %in% c("real", "whole")) 1.2 else 2
   list(
-    ggplot2::geom_line(mapping, data[!is_point, ], linewidth = 0.7),
-    ggplot2::geom_point(mapping, data[is_point, ], size = 2)
+    ggplot2::geom_line(mapping, data[!data$is_alone, ], linewidth = 0.7),
+    ggplot2::geom_point(mapping, data[data$is_alone | !axis$is_regular, ], size = size)
   )
 }
 
 certainty_curves <- function(view, output) {
   is_classifier <- attr(view, "is_classifier")
-  data <- curve_data(view, output, if (is_classifier) view$certainty else view$mean)
+  axis <- grid_axis(view, 1)
+  data <- curve_data(view, axis, output, if (is_classifier) view$certainty else view$mean)
   bounds <- if (is_classifier) c(0, 1) else c(-Inf, Inf)
   data$lower <- pmax(data$mean - data$margin, bounds[1])
   data$upper <- pmin(data$mean + data$margin, bounds[2])
   limits <- if (is_classifier) bounds else range(data$lower, data$upper, na.rm = TRUE)
-  is_discrete <- grid_axis(view, 1, ggplot2::scale_x_continuous)$is_discrete
-  band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper, group = .data$stretch)
-  errors <- if (is_discrete) {
-    band$colour <- ggplot2::aes(colour = .data$output)$colour
-    ggplot2::geom_linerange(band, alpha = 0.3, linewidth = 3, show.legend = FALSE)
-  } else {
-    band$fill <- ggplot2::aes(fill = .data$output)$fill
-    ggplot2::geom_ribbon(band, alpha = 0.25)
-  }
+  shown <- data[!is.na(data$value), ]
+  is_banded <- !shown$is_alone & axis$kind != "levels"
+  bar <- band <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper, group = .data$stretch)
+  bar$colour <- band$fill <- ggplot2::aes(fill = .data$output)$fill
+  errors <- list(
+    ggplot2::geom_ribbon(band, shown[is_banded, ], alpha = 0.25),
+    ggplot2::geom_linerange(bar, shown[!is_banded, ], alpha = 0.3, linewidth = 3, show.legend = FALSE)
+  )
   has_rejections <- any(data$value != data$mean, na.rm = TRUE)
   kept <- ggplot2::aes(y = .data$mean, colour = .data$output)
-  curve_canvas(view, data, limits) + errors +
+  curve_canvas(view, axis, data, limits) + errors +
     (if (has_rejections) ggplot2::geom_point(kept, shape = 4, size = 1, show.legend = FALSE)) +
-    curve_marks(view, data) +
+    curve_marks(axis, data) +
     ggplot2::labs(
       y = if (is_classifier) "Certainty" else "Mean prediction",
       caption = paste0("Bands: 95% sampling error", if (has_rejections) ". Crosses: outliers kept")
@@ -209,17 +184,16 @@ heatmap_cells <- function(view, output) {
   is_classifier <- attr(view, "is_classifier")
   classes <- levels(droplevels(view$output))
   cells <- data.frame(
-    x = grid_axis(view, 1, ggplot2::scale_x_continuous)$at,
-    y = grid_axis(view, 2, ggplot2::scale_y_continuous)$at,
+    x = grid_axis(view, 1)$bins, y = grid_axis(view, 2)$bins,
     value = ifelse(is.na(view$mean), NA_real_, if (is_classifier) view$certainty else view$mean)
   )
   if (is_classifier && is.null(output) && length(classes) > 2) {
     cells <- cells[order(cells$value, decreasing = TRUE), ]
-    cells <- cells[!duplicated(cells[c("x", "y")]), ]
+    cells <- cells[!duplicated(cells[c("x.at", "y.at")]), ]
     return(list(cells = cells, name = "Certainty of the\nmost probable class", limits = c(0, 1)))
   }
   if (is.null(output)) output <- classes[if (is_classifier) length(classes) else 1]
-  cells <- cells[view$output == chosen_output(view, output), ]
+  cells <- cells[view$output == chosen_output(levels(view$output), output), ]
   if (is_classifier) {
     return(list(cells = cells, name = paste0("Certainty of\n", output), limits = c(0, 1)))
   }
@@ -228,15 +202,15 @@ heatmap_cells <- function(view, output) {
 
 certainty_heatmap <- function(view, output, limits = NULL) {
   shown <- heatmap_cells(view, output)
-  across <- grid_axis(view, 1, ggplot2::scale_x_continuous)
-  up <- grid_axis(view, 2, ggplot2::scale_y_continuous)
+  across <- grid_axis(view, 1)
+  up <- grid_axis(view, 2)
   is_empty <- is.na(shown$cells$value)
-  tiles <- function(mapping, cells, ...) {
-    ggplot2::geom_tile(mapping, cells, width = across$width, height = up$width, ...)
-  }
-  ggplot2::ggplot(shown$cells, ggplot2::aes(.data$x, .data$y)) +
-    tiles(ggplot2::aes(alpha = "No data"), shown$cells[is_empty, ], fill = no_data_fill) +
-    tiles(ggplot2::aes(fill = .data$value), shown$cells[!is_empty, ]) +
+  tile <- ggplot2::aes(xmin = .data$x.from, xmax = .data$x.to, ymin = .data$y.from, ymax = .data$y.to)
+  ggplot2::ggplot(shown$cells, tile) +
+    ggplot2::geom_rect(ggplot2::aes(alpha = "No data"), shown$cells[is_empty, ], fill = no_data_fill) +
+    ggplot2::geom_rect(ggplot2::aes(fill = .data$value), shown$cells[!is_empty, ]) +
+    (if (length(across$divider)) ggplot2::geom_vline(xintercept = across$divider, linewidth = 0.3)) +
+    (if (length(up$divider)) ggplot2::geom_hline(yintercept = up$divider, linewidth = 0.3)) +
     across$scale + up$scale +
     ggplot2::scale_fill_viridis_c(shown$name,
       limits = if (is.null(limits)) shown$limits else limits,

@@ -4,10 +4,11 @@ or_null <- function(code) tryCatch(suppressWarnings(code), error = function(erro
 
 # 0 for a row that the model did not fit. Weights that are not whole numbers are not counts.
 case_counts <- function(model, x, roles) {
+  model <- engine_of(model)
   factors <- weight_factors(model, roles)
   has_subset <- !is.null(call_argument(model, "subset"))
   omitted <- rownames(x) %in% names(or_null(stats::na.action(model)))
-  counts <- rep(1, nrow(x))
+  counts <- as.numeric(!dropped_as_incomplete(model, x, roles))
   if (!length(factors) && !has_subset && !any(omitted)) {
     return(counts)
   }
@@ -22,11 +23,20 @@ case_counts <- function(model, x, roles) {
   counts
 }
 
+# Not every model names the rows that it left out, or gives its fitted values again.
+dropped_as_incomplete <- function(model, x, roles) {
+  columns <- intersect(c(roles$used, names_in(roles$response)), names(x))
+  incomplete <- or_null(!stats::complete.cases(x[columns]))
+  action <- as.character(call_argument(model, "na.action"))
+  has_dropped <- any(action %in% c("na.omit", "na.exclude")) ||
+    sum(incomplete) == length(or_null(stats::na.action(model)))
+  if (has_dropped && length(incomplete)) incomplete else logical(nrow(x))
+}
+
 # Expressions whose product is a row's weight.
 weight_factors <- function(model, roles) {
-  is_binomial <- isTRUE(or_null(stats::family(model)$family) %in% c("binomial", "quasibinomial"))
-  has_totals <- is_binomial && NCOL(or_null(stats::model.response(stats::model.frame(model)))) == 2
-  c(call_argument(model, "weights"), if (has_totals) bquote(base::rowSums(.(roles$response))))
+  has_totals <- is_binomial(model) && NCOL(or_null(response_of(model))) == 2
+  c(roles$weights, if (has_totals) bquote(base::rowSums(.(roles$response[[1]]))))
 }
 
 # Each row's place among the fitted values, or NULL if x is other data. Row names alone prove
@@ -49,7 +59,7 @@ places_in_fit <- function(model, x, omitted) {
 # From the columns of x if it has them, and else, for the fitted data, from the model.
 row_weights <- function(model, x, factors, places, environment) {
   evaluated <- function() {
-    weights <- or_null(Reduce(`*`, lapply(factors, eval, x, environment)))
+    weights <- or_null(Reduce(`*`, lapply(lapply(factors, eval, x, environment), unclass)))
     if (is.numeric(weights) && length(weights) == nrow(x)) as.vector(weights)
   }
   columns <- unlist(lapply(factors, all.vars))

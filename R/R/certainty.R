@@ -1,16 +1,14 @@
 #' Map where a model is certain, and where it has no data
 #'
-#' Draws points from a Gaussian kernel density estimate of the min-max scaled rows of `x`, and has
-#' the model predict on them. [certainty_view()] then averages the predictions in bins.
+#' Draws points from a Gaussian kernel density estimate of the rows of `x`, and has the model
+#' predict on them. [certainty_view()] then averages the predictions in bins.
 #'
 #' The model is called in batches, in the units and container of `x`. Factors, text, logical and
-#' integer columns get only valid values, and a missing category is a level. Doubles are smoothed,
-#' unless the formula wraps them in `factor()`, or a data frame of 20 or more rows holds only whole
-#' numbers in them. Doses and codes whose exact values the model reads are never smoothed.
+#' whole-number columns get only observed values, and by default so do repeated decimals. A missing
+#' category is a level. Missing numbers have a bin of their own, if the model accepts them.
 #'
-#' If the model has a formula, `x` may hold its response and other columns. The response is
-#' dropped, and so is an unused column that cannot be mapped. Where a term such as `log(income)`
-#' is undefined beyond the data, the model's input stops at the data's edge.
+#' If the model names its inputs, `x` may hold its response and other columns. The response is
+#' dropped, and so is an unused column that cannot be mapped.
 #'
 #' If `x` is the data that the model was fitted to, rows that it did not fit (`subset`, missing
 #' values, zero weight) are left out. Whole-number weights, and the totals of a binomial
@@ -18,23 +16,30 @@
 #'
 #' @param model A fitted model with a `predict()` method, or a function of a batch of rows. A
 #'   vector of numbers is a regression, a matrix holds class probabilities with the classes as
-#'   column names, and a factor counts as one vote. A `glm` is mapped on the response scale, and a
-#'   binomial one with its two class labels.
+#'   column names, and a factor counts as one vote. A model with a family is mapped on the response
+#'   scale, and a classifier by its probabilities if it has any.
 #' @param x The training rows: a data frame or a matrix.
 #' @param n_samples The number of draws.
-#' @param resolution The number of regular bins over each feature's range.
-#' @param bandwidth The kernel's standard deviation, as a share of each feature's range.
+#' @param resolution The number of bins of a feature, and of steps of its effect.
+#' @param bandwidth With `"auto"`, a row's kernel has as its standard deviation the lesser of 2% of
+#'   the range and the distance to its nearest 2% of rows. A number is a fixed standard deviation,
+#'   as a share of each feature's range.
 #' @param adaptive Whether later passes move draws to the rows that feed the noisiest bins.
 #' @param outlier_detector A function, or an object with a `predict()` method, that gives `TRUE`
 #'   or -1 for an outlier and `FALSE` or 1 otherwise. Outlying draws have a certainty of 0.
 #' @param random_state A seed, or `NULL` to draw one from R's generator.
+#' @param categorical Columns of `x`, by name or position, whose values are codes. Each value gets
+#'   a bin.
+#' @param predict_function A function of `(model, newdata)` to call in place of [predict()]. It
+#'   returns what a function that is given as `model` would.
 #' @return A `repcheck_certainty_map`, with the names of its `features` and `outputs` (the class
-#'   labels), the columns `left_out`, and the number of rows left out, `n_unfitted`. It is plain
-#'   data that holds every feature's effect and no model, so it survives [saveRDS()].
+#'   labels), what it `shows` (`"probabilities"`, `"votes"` or `"values"`), the columns `left_out`,
+#'   and the number of rows left out, `n_unfitted`. It is plain data that holds every feature's
+#'   effect and no model, so it survives [saveRDS()].
 #' @references The recipe is Latent Dimensionality Reduction (LDR), from the manual of the Python
 #'   package ldr. The sampling is in the manner of Lepage (1978), A new algorithm for adaptive
 #'   multidimensional integration. Journal of Computational Physics 27.
-#' @seealso [plot.repcheck_certainty_map()]
+#' @seealso [certainty_importance()], [plot.repcheck_certainty_map()]
 #' @examples
 #' model <- glm(factor(am, labels = c("automatic", "manual")) ~ log(wt) + factor(cyl),
 #'   family = binomial, data = mtcars
@@ -43,57 +48,66 @@
 #' map
 #' certainty_view(map, "cyl")
 #' @export
-certainty_map <- function(model, x, n_samples = 50000, resolution = 50, bandwidth = 0.02,
-                          adaptive = TRUE, outlier_detector = NULL, random_state = 0) {
-  check_can_predict(model, "model")
+certainty_map <- function(model, x, n_samples = 50000, resolution = 50, bandwidth = "auto",
+                          adaptive = TRUE, outlier_detector = NULL, random_state = 0,
+                          categorical = NULL, predict_function = NULL) {
   if (!is.null(outlier_detector)) check_can_predict(outlier_detector, "outlier_detector")
-  frame <- as_column_frame(x)
-  roles <- formula_roles(model, frame)
-  counts <- rep(1, nrow(frame))
-  if (!is.null(roles)) {
-    counts <- case_counts(model, frame, roles)
-    x <- frame <- frame[counts > 0, , drop = FALSE]
-  }
-  predict <- prediction_function(model, utils::head(x))
-  candidates <- as.list(frame)[!names(frame) %in% roles$dropped]
+  job <- read_model(model, x, predict_function)
+  frame <- job$frame
+  roles <- job$roles
+  declared <- call_python(
+    "certainty.find_declared",
+    names = send_vector(as.character(names(frame))), categorical = as_features(list(categorical))
+  )
+  as_levels <- seq_along(frame) %in% unlist(declared) | names(frame) %in% roles$as_levels
+  mapped <- which(!names(frame) %in% roles$dropped)
+  candidates <- as.list(frame)[mapped]
   labels <- as.character(names(candidates))
-  is_used <- is.null(roles) | labels %in% roles$used
+  is_used <- is.null(roles$used) | labels %in% roles$used
 
   caught <- new.env()
+  carried <- intersect(roles$needed, names(frame))
   on_batch <- function(action, conditions = caught) {
     guarded(conditions, function(batch) {
-      batch$places <- which(!names(frame) %in% roles$dropped)[batch$places]
-      action(in_container_of(x, drawn_frame(batch, frame, intersect(roles$needed, names(frame)))))
+      batch$places <- mapped[batch$places]
+      action(drawn_frame(batch, frame, carried))
     })
   }
-  send_predictions <- function(rows) send_matrix(as_predictions(predict(rows)))
+  send_predictions <- function(rows) {
+    result <- unwrapped(job$predict(rows))
+    caught$has_votes <- is.factor(result)
+    send_matrix(as_predictions(result))
+  }
+  detect <- verdict_function(outlier_detector)
   fitted <- with_caught_conditions(caught, call_python(
     "certainty.fit",
-    columns = unname(Map(
-      send_column, candidates, labels, is_used, labels %in% roles$as_levels, is.data.frame(x)
-    )),
-    counts = array(counts[counts > 0]),
-    data_name = if (all(counts > 0)) "x" else "the fitted rows of x",
+    columns = unname(Map(send_column, candidates, labels, is_used, as_levels[mapped])),
+    counts = array(job$counts[job$counts > 0]),
+    data_name = if (all(job$counts > 0)) "x" else "the fitted rows of x",
     predict = on_batch(send_predictions),
     try_predict = on_batch(send_predictions, conditions = new.env()),
-    detect = if (!is.null(outlier_detector)) on_batch(verdict_function(outlier_detector)),
-    is_defined = if (!is.null(roles)) {
-      function(place, value) is_defined_at(labels[place], value, frame, roles, predict)
+    detect = if (!is.null(outlier_detector)) {
+      on_batch(function(rows) detect(in_container_of(job$x, rows)))
     },
-    is_classifier = if (inherits(model, "mlm")) FALSE,
+    is_defined = if (!is.null(roles$used)) {
+      function(place, value) is_defined_at(labels[place], value, frame, roles, job$predict)
+    },
+    is_classifier = job$is_classifier,
     n_samples = n_samples, resolution = resolution, bandwidth = bandwidth, adaptive = adaptive,
     random_state = send_seed(random_state)
   ))
 
   kept <- fitted$places
+  is_classifier <- fitted$draws$is_classifier
   is_named <- !is.null(roles$target) && identical(fitted$outputs, "prediction")
   structure(
     list(
       features = as_utf8(labels[kept]),
       outputs = if (is_named) roles$target else fitted$outputs,
-      left_out = labels[-kept],
-      n_unfitted = sum(counts == 0),
-      is_classifier = fitted$draws$is_classifier,
+      shows = if (!is_classifier) "values" else if (caught$has_votes) "votes" else "probabilities",
+      left_out = c(labels[-kept], roles$unknown),
+      n_unfitted = sum(job$counts == 0),
+      is_classifier = is_classifier,
       is_used = is_used[kept],
       is_logical = unname(vapply(candidates[kept], is.logical, NA)),
       levels = lapply(fitted$labels, function(found) as.character(unlist(found))),
@@ -104,83 +118,36 @@ certainty_map <- function(model, x, n_samples = 50000, resolution = 50, bandwidt
   )
 }
 
+# The rows that the model fitted as a `frame`, and how to `predict` on a frame of draws.
+read_model <- function(model, x, predict_function) {
+  is_given <- !is.null(predict_function)
+  if (!is_given) check_can_predict(model, "model")
+  frame <- as_column_frame(x)
+  roles <- column_roles(model, frame)
+  if (is_given && !all(roles$used %in% names(frame))) { # the function makes the model's inputs
+    roles <- list(dropped = setdiff(roles$dropped, roles$unknown), target = roles$target)
+  }
+  check_roles(roles, frame)
+  counts <- if (is.null(roles$used)) rep(1, nrow(frame)) else case_counts(model, frame, roles)
+  if (any(counts == 0)) frame <- frame[counts > 0, , drop = FALSE]
+  input <- model_input(x, frame, if (!is_given && !is.null(roles$used)) roles)
+  predict <- if (is_given) {
+    users_prediction(model, predict_function)
+  } else {
+    prediction_function(model, input(utils::head(frame)))
+  }
+  list(
+    x = if (isFALSE(roles$by_position)) frame else x, frame = frame, roles = roles, counts = counts,
+    predict = function(rows) predict(input(rows)), is_classifier = attr(predict, "is_classifier")
+  )
+}
+
 verdict_function <- function(detector) {
   function(rows) {
     verdicts <- if (is.function(detector)) detector(rows) else stats::predict(detector, rows)
     # Python refuses NaN, whereas a logical NA would arrive as TRUE.
     if (holds_numbers(verdicts) && length(verdicts) && !anyNA(verdicts)) array(verdicts) else NaN
   }
-}
-
-#' Views and effects of a certainty map
-#'
-#' `certainty_view()` averages the map's predictions in the bins of one, two or more features. The
-#' other features vary as they do in the data, so a feature that the model ignores shows a trend
-#' if it is correlated with one that the model uses. `certainty_effect()` gives accumulated local
-#' effects, which are flat for such a feature. Neither calls the model.
-#'
-#' @param map From [certainty_map()].
-#' @param ...,feature Features, by name or by position in `map$features`.
-#' @return A data frame with one row for each bin and output. It has a column for each feature
-#'   (bin centres in original units, or levels), then `output`, and:
-#'
-#'   * `mean`, `stderr`: the mean prediction and its Monte Carlo error. `NaN` where unsupported.
-#'   * `certainty`: the mean probability, and 0 where unsupported. A regression has none.
-#'   * `support`: the density estimate's exact mass in the bin, counted in training rows. A bin is
-#'     unsupported below an eighth of what one row at its centre would give.
-#'   * `draws`: how many draws were averaged.
-#'
-#'   An effect has `effect`, centred on its mean over the rows, and `support`. A feature named like
-#'   one of these columns gets an underscore after its name.
-#' @references Apley and Zhu (2020), Visualizing the effects of predictor variables in black box
-#'   supervised learning models. Journal of the Royal Statistical Society B 82.
-#' @examples
-#' map <- certainty_map(lm(mpg ~ wt, mtcars), mtcars, n_samples = 5000, resolution = 5)
-#' certainty_view(map, "disp") # falls, since heavy cars have large engines
-#' certainty_effect(map, "disp") # flat, since the model ignores it
-#' @export
-certainty_view <- function(map, ...) {
-  places <- find_features(map, list(...))
-  long <- call_python("certainty.view", draws = map$draws, places = send_vector(places))
-  as_grid_frame(long, map, places, "repcheck_certainty_view")
-}
-
-#' @rdname certainty_view
-#' @export
-certainty_effect <- function(map, feature) {
-  place <- find_features(map, list(feature))
-  if (length(place) > 1) abort("An effect is of one feature. Ask for each in turn.")
-  as_grid_frame(map$effects[[place]], map, place, "repcheck_certainty_effect")
-}
-
-find_features <- function(map, features) {
-  if (!inherits(map, "repcheck_certainty_map")) {
-    abort("map must come from certainty_map().", type_error)
-  }
-  features <- unname(do.call(c, c(list(list()), lapply(features, function(given) {
-    as.list(if (is.factor(given)) as.character(given) else given)
-  }))))
-  call_python("certainty.find", names = send_vector(map$features), features = features)
-}
-
-as_grid_frame <- function(long, map, places, class) {
-  kinds <- vapply(map$draws$columns[places], `[[`, "", "kind")
-  bins <- lapply(seq_along(places), function(axis) {
-    centers <- as.vector(long$centers[[axis]])[long$indices[[axis]]]
-    if (kinds[axis] != "categories") {
-      return(centers)
-    }
-    levels <- map$levels[[places[axis]]]
-    labels <- levels[centers]
-    if (map$is_logical[places[axis]]) as.logical(labels) else factor(labels, levels)
-  })
-  output <- factor(map$outputs[long$indices[[length(places) + 1]]], unique(map$outputs))
-  names(bins) <- long$headings
-  structure(
-    list2DF(c(bins, list(output = output), lapply(long$fields, as.vector))),
-    class = c(class, "data.frame"),
-    features = map$features[places], kinds = kinds, is_classifier = map$is_classifier
-  )
 }
 
 #' @export
@@ -195,6 +162,7 @@ print.repcheck_certainty_map <- function(x, ...) {
     count(length(x$draws$rows)), " draws around ", count(sum(x$draws$counts)), " rows\n",
     sep = ""
   )
+  line("Shows", x$shows)
   line(if (x$is_classifier) "Classes" else "Predicts", x$outputs)
   line("Features", x$features[x$is_used])
   line("Features that the model does not use", x$features[!x$is_used])

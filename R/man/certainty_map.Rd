@@ -9,25 +9,29 @@ certainty_map(
   x,
   n_samples = 50000,
   resolution = 50,
-  bandwidth = 0.02,
+  bandwidth = "auto",
   adaptive = TRUE,
   outlier_detector = NULL,
-  random_state = 0
+  random_state = 0,
+  categorical = NULL,
+  predict_function = NULL
 )
 }
 \arguments{
 \item{model}{A fitted model with a \code{predict()} method, or a function of a batch of rows. A
 vector of numbers is a regression, a matrix holds class probabilities with the classes as
-column names, and a factor counts as one vote. A \code{glm} is mapped on the response scale, and a
-binomial one with its two class labels.}
+column names, and a factor counts as one vote. A model with a family is mapped on the response
+scale, and a classifier by its probabilities if it has any.}
 
 \item{x}{The training rows: a data frame or a matrix.}
 
 \item{n_samples}{The number of draws.}
 
-\item{resolution}{The number of regular bins over each feature's range.}
+\item{resolution}{The number of bins of a feature, and of steps of its effect.}
 
-\item{bandwidth}{The kernel's standard deviation, as a share of each feature's range.}
+\item{bandwidth}{With \code{"auto"}, a row's kernel has as its standard deviation the lesser of 2\% of
+the range and the distance to its nearest 2\% of rows. A number is a fixed standard deviation,
+as a share of each feature's range.}
 
 \item{adaptive}{Whether later passes move draws to the rows that feed the noisiest bins.}
 
@@ -35,25 +39,30 @@ binomial one with its two class labels.}
 or -1 for an outlier and \code{FALSE} or 1 otherwise. Outlying draws have a certainty of 0.}
 
 \item{random_state}{A seed, or \code{NULL} to draw one from R's generator.}
+
+\item{categorical}{Columns of \code{x}, by name or position, whose values are codes. Each value gets
+a bin.}
+
+\item{predict_function}{A function of \verb{(model, newdata)} to call in place of \code{\link[=predict]{predict()}}. It
+returns what a function that is given as \code{model} would.}
 }
 \value{
 A \code{repcheck_certainty_map}, with the names of its \code{features} and \code{outputs} (the class
-labels), the columns \code{left_out}, and the number of rows left out, \code{n_unfitted}. It is plain
-data that holds every feature's effect and no model, so it survives \code{\link[=saveRDS]{saveRDS()}}.
+labels), what it \code{shows} (\code{"probabilities"}, \code{"votes"} or \code{"values"}), the columns \code{left_out},
+and the number of rows left out, \code{n_unfitted}. It is plain data that holds every feature's
+effect and no model, so it survives \code{\link[=saveRDS]{saveRDS()}}.
 }
 \description{
-Draws points from a Gaussian kernel density estimate of the min-max scaled rows of \code{x}, and has
-the model predict on them. \code{\link[=certainty_view]{certainty_view()}} then averages the predictions in bins.
+Draws points from a Gaussian kernel density estimate of the rows of \code{x}, and has the model
+predict on them. \code{\link[=certainty_view]{certainty_view()}} then averages the predictions in bins.
 }
 \details{
 The model is called in batches, in the units and container of \code{x}. Factors, text, logical and
-integer columns get only valid values, and a missing category is a level. Doubles are smoothed,
-unless the formula wraps them in \code{factor()}, or a data frame of 20 or more rows holds only whole
-numbers in them. Doses and codes whose exact values the model reads are never smoothed.
+whole-number columns get only observed values, and by default so do repeated decimals. A missing
+category is a level. Missing numbers have a bin of their own, if the model accepts them.
 
-If the model has a formula, \code{x} may hold its response and other columns. The response is
-dropped, and so is an unused column that cannot be mapped. Where a term such as \code{log(income)}
-is undefined beyond the data, the model's input stops at the data's edge.
+If the model names its inputs, \code{x} may hold its response and other columns. The response is
+dropped, and so is an unused column that cannot be mapped.
 
 If \code{x} is the data that the model was fitted to, rows that it did not fit (\code{subset}, missing
 values, zero weight) are left out. Whole-number weights, and the totals of a binomial
@@ -73,5 +82,5 @@ package ldr. The sampling is in the manner of Lepage (1978), A new algorithm for
 multidimensional integration. Journal of Computational Physics 27.
 }
 \seealso{
-\code{\link[=plot.repcheck_certainty_map]{plot.repcheck_certainty_map()}}
+\code{\link[=certainty_importance]{certainty_importance()}}, \code{\link[=plot.repcheck_certainty_map]{plot.repcheck_certainty_map()}}
 }

@@ -4,22 +4,28 @@
 \alias{plot.repcheck_certainty_map}
 \alias{plot.repcheck_certainty_view}
 \alias{plot.repcheck_certainty_effect}
-\title{Plot a certainty map, a view or an effect}
+\alias{plot.repcheck_certainty_importance}
+\title{Plot a certainty map, a view, an effect or the features' importance}
 \usage{
-\method{plot}{repcheck_certainty_map}(x, y = NULL, ..., output = NULL)
+\method{plot}{repcheck_certainty_map}(x, y = NULL, ..., output = NULL, bins = "regular")
 
 \method{plot}{repcheck_certainty_view}(x, y = NULL, ..., output = NULL)
 
 \method{plot}{repcheck_certainty_effect}(x, y = NULL, ..., output = NULL)
+
+\method{plot}{repcheck_certainty_importance}(x, y = NULL, ...)
 }
 \arguments{
-\item{x}{From \code{\link[=certainty_map]{certainty_map()}}, \code{\link[=certainty_view]{certainty_view()}} or \code{\link[=certainty_effect]{certainty_effect()}}.}
+\item{x}{From \code{\link[=certainty_map]{certainty_map()}}, \code{\link[=certainty_view]{certainty_view()}}, \code{\link[=certainty_effect]{certainty_effect()}} or
+\code{\link[=certainty_importance]{certainty_importance()}}.}
 
-\item{y, ...}{For a map, features by name or position. Without any, the three of the model's
-features whose curves vary most. Not used for a view or an effect.}
+\item{y, ...}{For a map, features by name or position. Without any, the three most important.
+Not used otherwise.}
 
 \item{output}{One class to show. Without it, a heatmap shows the second of two classes, or the
 certainty of the most probable of more.}
+
+\item{bins}{As in \code{\link[=certainty_view]{certainty_view()}}.}
 }
 \value{
 A ggplot.

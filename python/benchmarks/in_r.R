@@ -3,14 +3,13 @@ library(repcheck)
 options(warn = -1)
 set.seed(0)
 
-each_feature <- function(x, read) {
+of_map <- function(x, read) {
   x <- as.data.frame(x)
   model <- lm(y ~ ., cbind(x, y = rowSums(x)))
-  function() {
-    map <- certainty_map(model, x)
-    lapply(names(x), function(feature) read(map, feature))
-  }
+  function() read(certainty_map(model, x))
 }
+
+each_feature <- function(x, read) of_map(x, function(map) lapply(map$features, read, map = map))
 
 # The counterpart of an entry of suites/sizes.py, as a function of no arguments.
 prepare <- function(name, mats, components) {
@@ -50,6 +49,7 @@ prepare <- function(name, mats, components) {
     },
     certainty_view = each_feature(x, certainty_view),
     certainty_effect = each_feature(x, certainty_effect),
+    certainty_importance = of_map(x, certainty_importance),
     {
       of_matrices <- getExportedValue("repcheck", name)
       function() of_matrices(mats)

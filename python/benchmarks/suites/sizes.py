@@ -23,7 +23,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.decomposition import FastICA
-from sklearn.inspection import partial_dependence
+from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.linear_model import LinearRegression
 
 import alignment_oracle
@@ -48,7 +48,7 @@ PLAIN_BY_MOMENTS = {
 # Results, errors and lists of names compute nothing. The `models` suite has the PyTorch functions.
 NOT_TIMED = {
     *("Similarity", "ConsistencyReport", "ConsistencyCurve", "Effect", "View"),
-    *("AlignedPairs", "ConsensusEmbedding", "metrics", "utils"),
+    *("AlignedPairs", "ConsensusEmbedding", "Importance", "metrics", "utils"),
     *("InputError", "InputTypeError", "TooLargeError", "RepcheckWarning"),
     *("list_measures", "repsim_hsic", "repsim_kernels", "repcheck_sitrep"),
     *("capture", "compare_models"),
@@ -236,6 +236,16 @@ def each_feature(method: str, mats: Mats) -> Race:
     )
 
 
+def importance(mats: Mats) -> Race:
+    (x,) = mats
+    y = x.sum(axis=1)
+    model = LinearRegression().fit(x, y)
+    return (
+        lambda: repcheck.CertaintyMap(model).fit(x).importance(),
+        lambda: permutation_importance(model, x, y),
+    )
+
+
 def entries() -> Iterator[Entry]:
     plain, by_pair = "plain NumPy", partial(alignment_oracle.consistency, indeterminacy="linear")
     for name in repcheck.list_measures()["measure"]:
@@ -280,6 +290,8 @@ def entries() -> Iterator[Entry]:
         work, race = f"`CertaintyMap`: fit and every {method}", partial(each_feature, method)
         in_r = f"certainty_{method}", "certainty_map"
         yield Entry(work, "`partial_dependence`", race, FEATURES, in_r)
+    work, in_r = "`CertaintyMap`: fit and importance", ("certainty_importance",)
+    yield Entry(work, "`permutation_importance`", importance, FEATURES, in_r)
 
 
 def require_every_function(listed: list[Entry]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ._runtime.pickling import MIGRATIONS, PARTS, State
+from ._runtime.pickling import MIGRATIONS, PARTS, State, saved_part
 
 # Pickles of 0.1.0 have no version, and name the modules of these folders.
 _MODULES_OF_0_1_0 = {
@@ -23,8 +23,12 @@ _MODULES_OF_0_1_0 = {
 
 
 def _from_0_1_0(kind: type, state: State) -> State:
-    migrate = {"Similarity": _similarity, "ICA": _ica}.get(kind.__name__)
+    migrate = {"Similarity": _similarity, "ICA": _ica, "CertaintyMap": _map}.get(kind.__name__)
     return state if migrate is None else migrate(state)
+
+
+def _map(state: State) -> State:
+    return {"categorical": None} | state | {"_effect_sizes": None}
 
 
 def _ica(state: State) -> State:
@@ -58,6 +62,15 @@ def _by_bare_name(module: str, name: str) -> Any:
         if name in home.__all__:
             return getattr(home, name)
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
+
+
+@saved_part
+def _on_decoded(columns: dict[int, Any], action: Any, batch: Any) -> Any:
+    """How a certainty map of 0.1.0 calls its model, if it had found doses or codes by trial."""
+    batch = batch.copy()
+    for axis, column in columns.items():
+        batch[axis] = column.decoded(batch[axis])
+    return action(batch)
 
 
 class _ReleasedModules:

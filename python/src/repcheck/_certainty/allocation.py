@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices
+from .bins import Bins, regular_bins
 from .columns import Column
-from .density import add_draws, deviation, find_cells, least_support, spread_rows
+from .density import add_draws, deviations, least_support, spread_rows
 
 _POWER = 3
 _STEPS = 8
@@ -27,7 +28,7 @@ class _Feeds:
     """Which rows feed a feature's bins. Rows close together share a row of `masses`."""
 
     groups: np.ndarray
-    masses: Floats | None  # None for levels, where each group is a bin
+    masses: Floats | None  # None where no row is smoothed, and each group is a bin
     n_groups: int
 
     def to_bins(self, per_row: Floats) -> Floats:
@@ -40,34 +41,40 @@ class _Feeds:
         return per_bin.take(self.groups)
 
 
-def _feeds(column: Column, bandwidth: float) -> _Feeds:
-    if not column.is_smoothed:
-        return _Feeds(column.row_bins().astype(np.int32), None, column.n_bins)
-    n_groups = min(4 * column.n_bins, _MOST_GROUPS)
-    width = column.n_bins / n_groups
-    groups = np.minimum(column.places() / width, n_groups - 1).astype(np.uint8)
-    masses = np.zeros((n_groups * column.n_bins, 1))
-    group = np.arange(n_groups, dtype=np.float64)
+def _feeds(bins: Bins, bandwidth: float) -> _Feeds:
+    column, widths = bins.column, deviations(bins, bandwidth)
+    if not widths.any():
+        return _Feeds(bins.of_rows().astype(np.int32), None, len(bins))
+    count = min(4 * column.resolution, _MOST_GROUPS)
+    step = column.span / count
+    places = np.append(column.low + step * (np.arange(count) + 0.5), [np.nan] * column.has_missing)
+    groups = np.minimum((column.values - column.low) / step, count - 1)
+    groups, size = np.nan_to_num(groups, nan=count).astype(np.int16), len(places)
+    widths = np.bincount(groups, widths, size) / np.maximum(np.bincount(groups, minlength=size), 1)
+    masses = np.zeros((size * len(bins), 1))
     spread_rows(
-        np.column_stack([group, (group + 0.5) * width]),
-        np.array([0, deviation(column, bandwidth)]),
-        np.array([n_groups, column.n_bins], np.intp),
+        np.column_stack([np.arange(size), places]),
+        np.column_stack([np.zeros(size), widths]),
+        np.concatenate([np.arange(size + 1), bins.edges]),
+        np.cumsum([0, size + 1, len(bins.edges)], dtype=np.intp),
+        np.array([size, len(bins)], np.intp),
         np.arange(len(masses), dtype=np.int32),
-        np.ones((n_groups, 1)),
+        np.ones((size, 1)),
         masses,
     )
-    return _Feeds(groups, masses.reshape(n_groups, -1), n_groups)
+    return _Feeds(groups, masses.reshape(size, -1), size)
 
 
 class Planner:
     def __init__(self, columns: list[Column], counts: Floats, bandwidth: float) -> None:
         self._counts = counts
-        self._feeds = [_feeds(column, bandwidth) for column in columns]
+        self._bins = list(map(regular_bins, columns))
+        self._feeds = [_feeds(bins, bandwidth) for bins in self._bins]
         self._inverse_squares = []
-        for column, feeds in zip(columns, self._feeds, strict=True):
+        for bins, feeds in zip(self._bins, self._feeds, strict=True):
             mass = feeds.to_bins(counts)
             # Grouping blurs the masses, so bins just short of support are kept too.
-            kept = mass >= 0.8 * least_support([column], bandwidth)
+            kept = mass >= 0.8 * least_support([bins], bandwidth)
             self._inverse_squares.append(np.divide(1, mass**2, np.zeros(len(mass)), where=kept))
 
     def shares(
@@ -103,17 +110,14 @@ class Planner:
         squares = np.einsum("do,do->d", centred, centred)
         whole = np.average(squares, weights=weights)
         terms = np.ascontiguousarray(np.column_stack([centred, squares]))
-        codes = np.ascontiguousarray(codes)
         scatters = []
-        for index, n_bins in enumerate(map(len, self._inverse_squares)):
-            slots = np.arange(n_bins, dtype=np.int32)
-            cells = find_cells(codes, np.array([index]), np.array([n_bins]), slots)
-            totals, sums = add_draws(cells, weights, terms, n_bins)
+        for bins, coded in zip(self._bins, codes, strict=True):
+            totals, sums = add_draws(bins.of_code.take(coded), weights, terms, len(bins))
             hit = totals[:, 0] > 0
             means = sums[hit] / totals[hit, 1:2]
             within = np.maximum(means[:, -1] - (means[:, :-1] ** 2).sum(axis=1), 0)
             effective = totals[hit, 1] ** 2 / totals[hit, 2]
-            scatter = np.ones(n_bins)
+            scatter = np.ones(len(bins))
             if whole:
                 scatter[hit] = (effective * within / whole + _PRIOR_DRAWS) / (
                     effective + _PRIOR_DRAWS

@@ -21,6 +21,7 @@ Kind = Literal["real", "whole", "levels", "categories"]
 _NUMBER_AS_TEXT = re.compile(r"\W*\d[\d\s.,'’]*(e[-+]?\d+)?\W*", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _FEW_LEVELS = 10
+_FEW_DECIMALS = 20
 _WHOLE_BY_DESIGN = 20  # fewer rows may all be whole numbers by chance
 
 
@@ -29,9 +30,13 @@ _WHOLE_BY_DESIGN = 20  # fewer rows may all be whole numbers by chance
 class Column:
     """A feature and its training values.
 
-    "real" and "whole" columns are smoothed, and `values` are in the data's units. Draws keep the
-    level of their row in "levels" (numbers) and "categories", where `values` index `centers`.
+    "real" and "whole" columns are binned, and `values` are in the data's units. In "levels"
+    (numbers) and "categories" they index `centers`. Missing numbers have the last centre, NaN.
     The model's input is clipped to `floor` and `ceiling`.
+
+    Once a binned column is drawn from, `deviations` holds the standard deviation of each row's
+    kernel, and `cuts` the edges of all bins that a view can have. A draw's code is its interval
+    between cuts; the two codes after those mean beyond the cuts, and missing.
     """
 
     name: str
@@ -42,27 +47,42 @@ class Column:
     span: float = 0.0
     floor: float = -np.inf
     ceiling: float = np.inf
+    deviations: Floats | None = None
+    cuts: Floats | None = None
 
     @property
-    def is_smoothed(self) -> bool:
+    def is_binned(self) -> bool:
         return self.kind in ("real", "whole")
 
     @property
     def n_bins(self) -> int:
         return len(self.centers)
 
-    def places(self) -> Floats:
-        """Where each training row lies, counted in bins."""
-        if not self.is_smoothed:
-            return self.values
-        return (self.values - self.low) / self.span * self.n_bins
+    @property
+    def has_missing(self) -> bool:
+        """Whether there are missing numbers. A missing category is a level like any other."""
+        return self.kind != "categories" and bool(np.isnan(self.centers[-1]))
 
-    def row_bins(self) -> Indices:
-        return np.minimum(self.places().astype(np.intp), self.n_bins - 1)
+    @property
+    def resolution(self) -> int:
+        return self.n_bins - self.has_missing
+
+    @property
+    def n_codes(self) -> int:
+        return self.n_bins if self.cuts is None else len(self.cuts) + 1
+
+    def regular_edges(self) -> Floats:
+        return np.linspace(self.low, self.low + self.span, self.resolution + 1)
+
+    def draw_cuts(self) -> Floats:
+        return self.regular_edges() if self.cuts is None else self.cuts
+
+    def missing_rows(self) -> Indices:
+        return np.flatnonzero(np.isnan(self.decoded(self.values)) if self.has_missing else [])
 
     def decoded(self, values: Floats) -> np.ndarray:
         """The numbers or categories that `values` stand for."""
-        return values if self.is_smoothed else self.centers[values.astype(np.intp)]
+        return values if self.is_binned else self.centers[values.astype(np.intp)]
 
     def scaled(self, values: Floats) -> Floats:
         """Min-max scaled numbers. A constant column is 0."""
@@ -70,45 +90,48 @@ class Column:
         return shifted / self.span if self.span else shifted
 
     def level_rows(self) -> Indices:
-        """A training row for each level, from which a frame copies the level in its own dtype."""
+        """Training rows from which a frame copies values in its own dtype.
+
+        One for each level, or of a binned column one that is missing, if any is.
+        """
+        if self.is_binned:
+            return self.missing_rows()[:1]
         rows = np.zeros(self.n_bins, np.intp)
-        rows[self.row_bins()] = np.arange(len(self.values))
+        rows[self.values.astype(np.intp)] = np.arange(len(self.values))
         return rows
 
 
 def read_column(
-    series: pd.Series, name: str, table: str, resolution: int, in_frame: bool, n_cases: float
+    series: pd.Series, name: str, table: str, resolution: int, n_cases: float, declared: bool
 ) -> Column:
     """`table` is how messages call the data, and `n_cases` is how many its rows stand for.
 
-    Counts in a frame are often floats, after a "3.0" in the file or a dropped missing value.
+    `declared` says that the user has called the column categorical.
     """
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        levels = series.cat.categories.tolist()
-        return _categories(name, series.cat.codes.to_numpy(), levels, table, declared=True)
+    is_categorical = isinstance(series.dtype, pd.CategoricalDtype)
     content = pd.api.types.infer_dtype(series)
-    if content in ("integer", "floating", "mixed-integer-float", "decimal"):
-        if content == "integer" and not series.hasnans:
-            return number_column(np.array(series.tolist()), name, resolution, n_cases)
+    is_numbers = content in ("integer", "floating", "mixed-integer-float", "decimal")
+    if is_categorical or declared and is_numbers:
+        coded = (series if is_categorical else series.astype(object).astype("category")).cat
+        levels = coded.categories.tolist()
+        return _categories(name, coded.codes.to_numpy(), levels, table, declared=True)
+    if content == "integer" and not series.hasnans:
+        numbers = series.to_numpy()
+        numbers = np.array(numbers.tolist()) if numbers.dtype.kind == "O" else numbers
+        return number_column(numbers, name, table, resolution, n_cases)
+    if is_numbers:
         values = series.to_numpy(np.float64, na_value=np.nan)
-        if np.isnan(values).all():
-            raise InputError(
-                f"In {table}, column {literal(name)} is missing in every row, as after a "
-                "separator at the end of each line. Drop the column."
-            )
-        if not np.isfinite(values).all():
-            read_matrix(Matrix(values[:, None], table, columns=(name,)))  # words the refusal
-        could_count = in_frame and n_cases >= _WHOLE_BY_DESIGN and np.abs(values).max() < 2**31
-        if could_count and not (values % 1).any():
-            values = values.astype(np.int64)
-        return number_column(values, name, resolution, n_cases)
+        if np.isinf(values).any():
+            present = np.where(np.isnan(values), 0, values)
+            read_matrix(Matrix(present[:, None], table, columns=(name,)))  # words the refusal
+        return number_column(values, name, table, resolution, n_cases)
     if content in ("string", "boolean", "bytes", "empty") or (
         content.startswith("mixed") and all(map(pd.api.types.is_scalar, series))
     ):
         codes, found = pd.factorize(series)
         levels = sorted(found.tolist(), key=str)
         ranks = np.append(pd.Index(levels, dtype=object).get_indexer(found.astype(object)), -1)
-        return _categories(name, ranks[codes], levels, table, declared=False)
+        return _categories(name, ranks[codes], levels, table, declared=declared)
     raise refuse_kind(table, name, "nested" if content.startswith("mixed") else content)
 
 
@@ -119,26 +142,68 @@ def refuse_kind(table: str, name: str, kind: str) -> InputTypeError:
     )
 
 
-def number_column(numbers: np.ndarray, name: str, resolution: int, n_cases: float) -> Column:
-    """From finite numbers, whose dtype says whether they are whole."""
+def refuse_missing(table: str, column: Column) -> InputError:
+    drop = spell(python="dropna()", r="na.omit()")
+    return InputError(
+        f"In {table}, row {position(int(column.missing_rows()[0]))}, column {literal(column.name)} "
+        f"is missing, which the model does not accept. Drop such rows with {drop}, or fill them in."
+    )
+
+
+def number_column(
+    numbers: np.ndarray, name: str, table: str, resolution: int, n_cases: float
+) -> Column:
+    """From numbers that are finite or missing.
+
+    Counts are often floats, after a "3.0" in the file, or beside a missing value or a real column.
+    """
     if numbers.dtype.kind == "b":
         found, codes = np.unique(numbers, return_inverse=True)
         return Column(name, "categories", codes.astype(np.float64), found)
-    is_whole = numbers.dtype.kind in "iu"
-    low, high = float(numbers.min()), float(numbers.max())
-    span = high - low
-    if is_whole or not span:
-        levels, codes = np.unique(numbers, return_inverse=True)
-        # Forty incomes in forty rows are not levels, though they are few.
-        are_levels = span < resolution or 2 * len(levels) <= n_cases
-        if len(levels) <= resolution and are_levels or not span:
-            return Column(name, "levels", codes.astype(np.float64), levels, low, span)
-    centers = low + span * (np.arange(resolution) + 0.5) / resolution
     values = numbers.astype(np.float64)
+    missing = np.isnan(values)
+    if missing.all():
+        raise InputError(
+            f"In {table}, column {literal(name)} is missing in every row, as after a "
+            "separator at the end of each line. Drop the column."
+        )
+    extra = [np.nan] if missing.any() else []
+    present = numbers[~missing] if extra else numbers
+    low, high = float(present.min()), float(present.max())
+    span = high - low
+    could_count = n_cases >= _WHOLE_BY_DESIGN and max(-low, high) < 2**31
+    if numbers.dtype.kind not in "iu" and could_count and (np.rint(present) == present).all():
+        present = present.astype(np.int64)
+    is_whole = present.dtype.kind in "iu"
+    levels = _levels(present, is_whole, span, resolution, n_cases / len(values))
+    if levels is not None:
+        values[missing], values[~missing] = len(levels), np.searchsorted(levels, present)
+        return Column(
+            name, "levels", values, np.append(levels, extra) if extra else levels, low, span
+        )
+    centers = np.append(low + span * (np.arange(resolution) + 0.5) / resolution, extra)
     if is_whole:
         ceiling = high if high < 2**53 else float(np.nextafter(high, 0))  # may have rounded up
-        return Column(name, "whole", values, centers, low, span, low, ceiling)
+        return Column(name, "whole", np.minimum(values, ceiling), centers, low, span, low, ceiling)
     return Column(name, "real", values, centers, low, span, 0.0 if low >= 0 else -np.inf)
+
+
+def _levels(
+    numbers: np.ndarray, is_whole: bool, span: float, resolution: int, cases_per_row: float
+) -> np.ndarray | None:
+    """The distinct values, if they are few enough to have a bin each."""
+    if span and len(np.unique(numbers[: 4 * resolution])) > max(resolution, 2):
+        return None
+    levels, sizes = np.unique(numbers, return_counts=True)
+    if len(levels) <= 2 or not span:
+        return levels
+    # Forty incomes in forty rows are not levels, though they are few.
+    if is_whole:
+        are_levels = span < resolution or sizes.mean() * cases_per_row >= 2
+    else:
+        least = 2 if len(levels) <= _FEW_DECIMALS else 10
+        are_levels = np.median(sizes) * cases_per_row >= least
+    return levels if are_levels and len(levels) <= resolution else None
 
 
 def _categories(
@@ -171,8 +236,7 @@ def _check_not_numbers(where: str, codes: np.ndarray, levels: list[Any], declare
         f"the file with the right {options}, and fit the model again."
     )
     if not declared:
-        declare = spell(python="give it a categorical dtype", r="make it a factor")
-        raise InputError(f"{message} If they are categories, {declare}.")
+        raise InputError(f"{message} If they are categories, name the column in categorical.")
     warn(message)
 
 
@@ -203,6 +267,14 @@ def locate(names: list[str], features: tuple[Any, ...]) -> list[int]:
         if indices.count(index) > 1:
             raise InputError(f"The feature {literal(names[index])} is given twice. Give it once.")
     return indices
+
+
+def declared_places(names: list[str], categorical: Any) -> set[int]:
+    """The indices of the columns that `categorical` names: none, one or several."""
+    if categorical is None:
+        return set()
+    given = categorical if pd.api.types.is_list_like(categorical) else [categorical]
+    return {_index(names, feature) for feature in given}
 
 
 def _index(names: list[str], feature: Any) -> int:

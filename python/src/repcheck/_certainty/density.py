@@ -8,7 +8,7 @@ import numpy as np
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.compiling import kernel
 from .._runtime.threads import parallel_sum
-from .columns import Column
+from .bins import Bins
 
 _LEAST_SHARE = 1 / 8
 _BINS_PER_TASK = 2**22
@@ -16,29 +16,35 @@ _BINS_PER_TASK = 2**22
 REACH = 8.5
 
 
-def deviation(column: Column, bandwidth: float) -> float:
-    """The kernel's standard deviation, counted in bins."""
-    return bandwidth * column.n_bins if column.is_smoothed else 0.0
+def deviations(bins: Bins, bandwidth: float) -> Floats:
+    """The standard deviation of each row's kernel."""
+    column = bins.column
+    if column.deviations is not None:
+        return column.deviations
+    return np.full(len(column.values), bandwidth * column.span * column.is_binned)
 
 
-def least_support(columns: Sequence[Column], bandwidth: float) -> float:
-    """An eighth of the mass that a row at a bin's centre gives to that bin."""
-    deviations = [deviation(column, bandwidth) for column in columns if column.is_smoothed]
-    return _LEAST_SHARE * math.prod(math.erf(0.5 / (d * math.sqrt(2))) for d in deviations)
+def least_support(axes: Sequence[Bins], bandwidth: float) -> float:
+    """An eighth of the mass that a lone row at a regular bin's centre gives to that bin."""
+    widths = [bandwidth * bins.column.resolution for bins in axes if bins.column.is_binned]
+    return _LEAST_SHARE * math.prod(math.erf(0.5 / (width * math.sqrt(2))) for width in widths)
 
 
 def spread(
-    columns: Sequence[Column], bandwidth: float, values: Floats, slots: np.ndarray, n_slots: int
+    axes: Sequence[Bins], bandwidth: float, values: Floats, slots: np.ndarray, n_slots: int
 ) -> Floats:
     """Sums of the rows' `values`, weighted by their mass in each bin whose slot is not -1."""
-    places = np.column_stack([column.places() for column in columns])
-    deviations = np.array([deviation(column, bandwidth) for column in columns])
-    shape = np.array([column.n_bins for column in columns], np.intp)
-    reached = np.minimum(shape, 2 * REACH * deviations + 1).prod()
+    places = np.column_stack([bins.column.values for bins in axes])
+    widths = np.column_stack([deviations(bins, bandwidth) for bins in axes])
+    edges = np.concatenate([bins.edges for bins in axes])
+    starts = np.cumsum([0, *(len(bins.edges) for bins in axes)], dtype=np.intp)
+    shape = np.array([len(bins) for bins in axes], np.intp)
+    binned = [bins.column.resolution for bins in axes if bins.column.is_binned]
+    reached = math.prod(min(size, 2 * REACH * bandwidth * size + 1) for size in binned)
 
     def add(rows: slice) -> Floats:
         out = np.zeros((n_slots, values.shape[1]))
-        spread_rows(places[rows], deviations, shape, slots, values[rows], out)
+        spread_rows(places[rows], widths[rows], edges, starts, shape, slots, values[rows], out)
         return out
 
     if n_slots * values.shape[1] > _BINS_PER_TASK // 8:  # too large to hold one for each task
@@ -47,50 +53,22 @@ def spread(
     return parallel_sum(add, tasks, "Adding up support")
 
 
-def support(columns: Sequence[Column], bandwidth: float, counts: Floats) -> Floats:
+def support(axes: Sequence[Bins], bandwidth: float, counts: Floats) -> Floats:
     """The flattened grid of masses, counted in training rows."""
-    size = math.prod(column.n_bins for column in columns)
+    size = math.prod(map(len, axes))
     slots = np.arange(size, dtype=np.int32)
-    return spread(columns, bandwidth, counts.reshape(-1, 1), slots, size).ravel()
+    return spread(axes, bandwidth, counts.reshape(-1, 1), slots, size).ravel()
 
 
-@kernel()
-def smooth(
-    noise: Floats,
-    codes: np.ndarray,
-    rows: Indices,
-    values: Floats,
-    low: float,
-    span: float,
-    bandwidth: float,
-    n_bins: int,
-    floor: float,
-    ceiling: float,
-) -> None:
-    """Turn standard normal `noise` into the model's input, and bin the unclipped draws.
-
-    A draw outside the range gets the code `n_bins`.
-    """
-    deviation, bins_per_unit = bandwidth * span, n_bins / span
-    for draw in range(len(noise)):
-        value, step = values[rows[draw]], deviation * noise[draw]
-        place = (value - low + step) * bins_per_unit
-        codes[draw] = int(place) if 0 <= place < n_bins else n_bins
-        noise[draw] = min(max(value + step, floor), ceiling)
-
-
-@kernel()
-def find_cells(codes: np.ndarray, axes: Indices, shape: Indices, slots: np.ndarray) -> np.ndarray:
-    """Each draw's entry in `slots`, the flattened grid of the features `axes`."""
-    cells = np.empty(codes.shape[1], np.int32)
-    for draw in range(len(cells)):
-        flat, inside = 0, True
-        for axis in range(len(axes)):
-            code = codes[axes[axis], draw]
-            inside &= code < shape[axis]
-            flat = flat * shape[axis] + code
-        cells[draw] = slots[flat] if inside else -1
-    return cells
+def find_cells(axes: Sequence[Bins], codes: Sequence[np.ndarray], slots: np.ndarray) -> np.ndarray:
+    """Each draw's entry in `slots`, the flattened grid of `axes`, or -1 beyond it."""
+    if len(axes) == 1:
+        return np.append(slots, np.int32(-1))[axes[0].of_code].take(codes[0])
+    cells, beyond = np.zeros(len(codes[0]), np.int32), np.zeros(len(codes[0]), bool)
+    for bins, coded in zip(axes, codes, strict=True):
+        found = bins.of_code.take(coded)
+        cells, beyond = cells * len(bins) + found, beyond | (found < 0)
+    return np.where(beyond, np.int32(-1), slots.take(cells, mode="clip"))
 
 
 @kernel()
@@ -148,6 +126,8 @@ def add_residuals(
 def spread_rows(
     places: Floats,
     deviations: Floats,
+    edges: Floats,
+    starts: Indices,
     shape: Indices,
     slots: np.ndarray,
     values: Floats,
@@ -155,19 +135,23 @@ def spread_rows(
 ) -> None:
     """Add to `out[slots[bin]]` each row's `values`, times the mass of its kernel in that bin.
 
-    `places` (rows, axes) and `deviations` count in bins; a deviation of 0 marks levels.
+    `places` and `deviations` are shaped (rows, axes). An axis has the `edges` from its entry in
+    `starts` to the next.
     """
-    capacity = 1
-    for axis in range(len(shape)):
-        capacity *= (
-            min(shape[axis], int(2 * REACH * deviations[axis]) + 2) if deviations[axis] else 1
-        )
-    flats, masses = np.empty(capacity, np.intp), np.empty(capacity)
+    # Room for the whole grid, of which only the pages that a kernel reaches are ever touched.
+    flats, masses = np.empty(len(slots), np.intp), np.empty(len(slots))
     along = np.empty(shape.max())
     for row in range(len(places)):
         flats[0], masses[0], size = 0, 1.0, 1
         for axis in range(len(shape)):
-            first, count = _masses_along(places[row, axis], deviations[axis], shape[axis], along)
+            first, count = _masses_along(
+                places[row, axis],
+                deviations[row, axis],
+                edges,
+                starts[axis],
+                starts[axis + 1],
+                along,
+            )
             for old in range(size - 1, -1, -1):  # backwards, so that it can grow in place
                 flat, mass = flats[old] * shape[axis] + first, masses[old]
                 for step in range(count):
@@ -182,18 +166,35 @@ def spread_rows(
 
 
 @kernel(inline=True)
-def _masses_along(place: float, deviation: float, n_bins: int, along: Floats) -> tuple[int, int]:
+def interval_of(value: float, edges: Floats, first: int, last: int) -> int:
+    """The last index from `first` to `last` whose edge is not above `value`, or else `first`."""
+    while first < last:
+        middle = (first + last + 1) >> 1
+        if edges[middle] <= value:
+            first = middle
+        else:
+            last = middle - 1
+    return first
+
+
+@kernel(inline=True)
+def _masses_along(
+    place: float, deviation: float, edges: Floats, start: int, stop: int, along: Floats
+) -> tuple[int, int]:
+    """Write a kernel's masses to `along`, and give the first bin that has any, and how many do."""
+    along[0] = 1.0
+    if np.isnan(place):
+        return stop - start - 1, 1
+    first = interval_of(place - REACH * deviation, edges, start, stop - 2)
     if not deviation:
-        along[0] = 1.0
-        return int(place), 1
-    first = int(min(max(place - REACH * deviation, 0), n_bins - 1))
-    count = int(min(place + REACH * deviation, n_bins - 1)) + 1 - first
+        return first - start, 1
+    count = interval_of(place + REACH * deviation, edges, first, stop - 2) + 1 - first
     scale = 1 / (deviation * math.sqrt(2))
     # Tail areas keep their digits on both sides of the row, where the distribution function cannot.
-    before = 0.5 * math.erfc(abs(first - place) * scale)
+    before = 0.5 * math.erfc(abs(edges[first] - place) * scale)
     for step in range(count):
-        edge = first + step + 1
-        after = 0.5 * math.erfc(abs(edge - place) * scale)
-        along[step] = 1 - before - after if edge - 1 < place < edge else abs(after - before)
+        left, right = edges[first + step], edges[first + step + 1]
+        after = 0.5 * math.erfc(abs(right - place) * scale)
+        along[step] = 1 - before - after if left < place < right else abs(after - before)
         before = after
-    return first, count
+    return first - start, count

@@ -1,34 +1,36 @@
-"""Views, which average a map's draws in bins, and accumulated local effects on those bins."""
+"""Views, which average a map's draws in bins."""
 
 import math
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices
 from .._runtime.errors import TooLargeError
 from .._runtime.memory import require_memory
-from .._runtime.threads import computation, progress
+from .._runtime.options import choice
+from .._runtime.threads import computation
 from . import density
+from .bins import Bins, quantile_bins, regular_bins
 from .density import add_draws, add_residuals, find_cells
-from .predictor import Predictor
-from .results import Effect, View
-from .sampling import Draws, batches
+from .results import View
+from .sampling import Draws
 
 # With fewer effective draws than this, a bin's own scatter says too little about its error.
 _FEW_DRAWS = 4
-_MOST_ROWS = 5_000
 
 
 @computation
-def view(draws: Draws, axes: list[int]) -> View:
-    columns = [draws.columns[axis] for axis in axes]
-    shape = tuple(column.n_bins for column in columns)
+def view(draws: Draws, features: list[int], bins: Any = "regular") -> View:
+    columns = [draws.columns[feature] for feature in features]
+    is_regular = choice("bins", bins, ("regular", "quantile")) == "regular"
+    axes = [regular_bins(c) if is_regular else quantile_bins(c, draws.counts) for c in columns]
+    shape = tuple(map(len, axes))
     _require_room(shape, len(draws.outputs))
-    support = density.support(columns, draws.bandwidth, draws.counts)
-    supported = np.flatnonzero(support >= density.least_support(columns, draws.bandwidth))
+    support = density.support(axes, draws.bandwidth, draws.counts)
+    supported = np.flatnonzero(support >= density.least_support(axes, draws.bandwidth))
     slots = _slots(supported, len(support))
-    cells = find_cells(draws.codes, np.array(axes, np.intp), np.array(shape, np.intp), slots)
+    cells = find_cells(axes, [draws.codes[feature] for feature in features], slots)
     counts, mean, variance, certainty = _estimates(draws, axes, cells, supported)
 
     def on_grid(values: np.ndarray, elsewhere: float) -> np.ndarray:
@@ -39,7 +41,7 @@ def view(draws: Draws, axes: list[int]) -> View:
     return View(
         features=tuple(column.name for column in columns),
         kinds=tuple(column.kind for column in columns),
-        centers=tuple(column.centers.copy() for column in columns),
+        centers=tuple(axis.centers.copy() for axis in axes),
         outputs=draws.outputs.copy(),
         support=support.reshape(shape),
         supported=on_grid(np.ones(len(supported), bool), False),
@@ -48,19 +50,6 @@ def view(draws: Draws, axes: list[int]) -> View:
         stderr=on_grid(np.sqrt(variance), np.nan),
         certainty=on_grid(certainty, 0) if draws.is_classifier else None,
     )
-
-
-def most_varied(draws: Draws, candidates: list[int], count: int = 3) -> list[int]:
-    """The features whose curves explain most of the predictions' variance."""
-
-    def explained(axis: int) -> float:
-        curve = view(draws, [axis])
-        mean, weights = curve.mean[curve.supported], curve.support[curve.supported]
-        if not len(mean):
-            return 0.0
-        return float(weights @ ((mean - np.average(mean, 0, weights)) ** 2).sum(axis=1))
-
-    return sorted(sorted(candidates, key=explained, reverse=True)[:count])
 
 
 def _require_room(shape: tuple[int, ...], n_outputs: int) -> None:
@@ -79,7 +68,7 @@ def _slots(chosen: Indices, size: int) -> np.ndarray:
 
 
 def _estimates(
-    draws: Draws, axes: list[int], cells: np.ndarray, bins: Indices
+    draws: Draws, axes: list[Bins], cells: np.ndarray, bins: Indices
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """The count of draws, the mean, its variance and the certainty in each of the `bins`."""
     totals, sums = add_draws(cells, draws.weights, draws.values, len(bins))
@@ -104,17 +93,14 @@ def _estimates(
 
 
 def _from_feeding_rows(
-    draws: Draws, axes: list[int], bins: Indices
+    draws: Draws, axes: list[Bins], bins: Indices
 ) -> tuple[Floats, Floats, Floats]:
     """The mean, scatter and certainty of all draws from the rows whose kernels reach each bin."""
-    columns = [draws.columns[axis] for axis in axes]
-    shape = [column.n_bins for column in columns]
+    shape = list(map(len, axes))
     centre = np.average(draws.values, axis=0, weights=draws.weights)
     per_row = _row_moments(draws, centre)
     slots = _slots(bins, math.prod(shape))
-    sums = density.spread(
-        columns, draws.bandwidth, per_row * draws.counts[:, None], slots, len(bins)
-    )
+    sums = density.spread(axes, draws.bandwidth, per_row * draws.counts[:, None], slots, len(bins))
 
     # With more rows than draws, some rows have had none, and could be like any other row.
     undrawn_share = 1 - sums[:, 1:2] / sums[:, :1]
@@ -123,7 +109,7 @@ def _from_feeding_rows(
     if unknown.any():
         from scipy.spatial import KDTree
 
-        places = np.column_stack([column.row_bins()[drawn] for column in columns])
+        places = np.column_stack([axis.of_rows()[drawn] for axis in axes])
         wanted = np.column_stack(np.unravel_index(bins[unknown], shape))
         sums[unknown] = per_row[drawn[KDTree(places).query(wanted)[1]]]
     mean, square, certainty = np.split(sums[:, 2:] / sums[:, 1:2], 3, axis=1)
@@ -150,63 +136,3 @@ def _row_moments(draws: Draws, centre: Floats) -> Floats:
     )
     second[drawn] += within / counts[drawn, None]
     return np.column_stack([np.ones(n_rows), drawn, first, second, certainty])
-
-
-def effect(predictor: Predictor, axis: int, bandwidth: float, cases: Floats) -> Effect:
-    """Each row is predicted at its own bin's centre and at those of the next bins with rows.
-
-    `cases` is how many each training row stands for.
-    """
-    assert predictor.outputs is not None
-    outputs = predictor.outputs.copy()
-    predictor = replace(predictor)  # a class that no draw met must not join the map's
-    column = predictor.columns[axis]
-    centers = np.floor(column.centers + 0.5) if column.kind == "whole" else column.centers.copy()
-    inputs = centers if column.is_smoothed else np.arange(column.n_bins, dtype=np.float64)
-    occupied, stops, sizes = np.unique(column.row_bins(), return_inverse=True, return_counts=True)
-    rows = _chosen_rows(stops, sizes)
-    counts, stops = np.bincount(stops, cases), stops[rows]
-    weights = cases[rows] * (counts / np.bincount(stops, cases[rows]))[stops]
-
-    up, down = np.flatnonzero(stops < len(occupied) - 1), np.flatnonzero(stops > 0)
-    moved_rows = rows[np.concatenate([np.arange(len(rows)), up, down])]
-    targets = inputs[occupied[np.concatenate([stops, stops[up] + 1, stops[down] - 1])]]
-    pieces = []
-    parts = batches(len(moved_rows), len(predictor.columns))
-    for part in progress(parts, len(parts), "Accumulating effects"):
-        batch = np.stack([other.values[moved_rows[part]] for other in predictor.columns])
-        batch[axis] = targets[part]
-        pieces.append(predictor(batch)[:, : len(outputs)])
-    own, above, below = np.split(np.concatenate(pieces), [len(rows), len(rows) + len(up)])
-
-    steps = np.zeros((len(occupied), own.shape[1]))
-    np.add.at(steps, stops[up] + 1, weights[up, None] * (above - own[up]))
-    np.add.at(steps, stops[down], weights[down, None] * (own[down] - below))
-    steps[1:] /= (counts[1:] + counts[:-1])[:, None]
-    accumulated = np.cumsum(steps, axis=0)
-    accumulated -= np.average(accumulated, axis=0, weights=counts)
-
-    support = density.support([column], bandwidth, cases)
-    supported = support >= density.least_support([column], bandwidth)
-    values = np.column_stack([np.interp(inputs, inputs[occupied], a) for a in accumulated.T])
-    values[~supported] = np.nan
-    return Effect(
-        features=(column.name,),
-        kinds=(column.kind,),
-        centers=(centers,),
-        outputs=outputs,
-        support=support,
-        supported=supported,
-        effect=values,
-        is_probability=bool(predictor.is_classifier),
-    )
-
-
-def _chosen_rows(stops: Indices, counts: Indices) -> Indices:
-    """All rows, or a fixed sample that thins only the crowded bins."""
-    if len(stops) <= _MOST_ROWS:
-        return np.arange(len(stops))
-    shuffled = np.random.default_rng(0).permutation(len(stops))
-    by_bin = shuffled[np.argsort(stops[shuffled], kind="stable")]
-    ranks = np.arange(len(stops)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return by_bin[np.argsort(ranks, kind="stable")[: max(_MOST_ROWS, len(counts))]]

@@ -12,6 +12,15 @@ from .._runtime.errors import InputError
 from .._runtime.memory import require_memory
 
 
+def output_index(labels: list[Any], output: Any) -> int:
+    if output not in labels:
+        raise InputError(
+            f"There is no output {literal(output)}. The outputs are "
+            f"{listing(map(literal, labels))}."
+        )
+    return labels.index(output)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Grid:
     """The bins of some features, and the data's support in them."""
@@ -56,13 +65,7 @@ class Grid:
         return pd.DataFrame({name: values[index] for name, values, index in labels} | fields)
 
     def output_index(self, output: Any) -> int:
-        labels = self.outputs.tolist()
-        if output not in labels:
-            raise InputError(
-                f"There is no output {literal(output)}. The outputs are "
-                f"{listing(map(literal, labels))}."
-            )
-        return labels.index(output)
+        return output_index(self.outputs.tolist(), output)
 
     def __repr__(self) -> str:
         table = self.to_frame() if self.support.size <= 10**6 else "(call to_frame() for a table)"

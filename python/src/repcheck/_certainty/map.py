@@ -1,19 +1,26 @@
 """The certainty map as a scikit-learn estimator."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from .._runtime.arrays import Floats
+from .._runtime.dialect import listing
 from .._runtime.errors import InputTypeError
 from .._runtime.options import generator
 from .._runtime.pickling import public
 from . import estimates
 from .columns import locate
-from .models import read_detector, read_model
-from .probing import defined_by_trial
-from .results import Effect, View
+from .effects import effects, most_important, ranked
+from .grid import output_index
+from .importance import Importance
+from .models import read_detector, read_model, what_it_shows
+from .probing import confined, defined_by_trial, require_missing_accepted
+from .results import Effect, View, stacked
 from .sampling import map_model, read_settings
 from .tables import read_table
 
@@ -22,7 +29,7 @@ from .tables import read_table
 class CertaintyMap(BaseEstimator):
     r"""Where a model is sure, and where it has no data.
 
-    The rows are min-max scaled and smoothed into a Gaussian kernel density estimate :math:`p`.
+    The rows are smoothed into a Gaussian kernel density estimate :math:`p`.
     The model :math:`f` predicts on draws from it, and a view estimates, for each bin :math:`B`,
 
     .. math:: \text{mean}(B) = E_p[f(x) \mid x \in B], \qquad \text{support}(B) = n\,p(B).
@@ -36,9 +43,13 @@ class CertaintyMap(BaseEstimator):
     n_samples : int
         The number of draws.
     resolution : int
-        The number of regular bins over each feature's range.
-    bandwidth : float
-        The kernel's standard deviation, as a share of each feature's range.
+        The number of bins of a feature, and of steps of its effect.
+    bandwidth : "auto" or float
+        With "auto", a row's kernel has as its standard deviation the lesser of 2% of the range
+        and the distance to its nearest 2% of rows, and the model gets integers and repeated
+        values as they are. A number is a fixed standard deviation, as a share of each range.
+    categorical : names or positions of columns of `X`, optional
+        Columns whose values are codes, which get a bin each.
     adaptive : bool
         Whether later passes move draws to the rows that feed the noisiest bins.
     outlier_detector : estimator or function, optional
@@ -84,7 +95,8 @@ class CertaintyMap(BaseEstimator):
         *,
         n_samples: int = 50_000,
         resolution: int = 50,
-        bandwidth: float = 0.02,
+        bandwidth: float | str = "auto",
+        categorical: Any = None,
         adaptive: bool = True,
         outlier_detector: Any = None,
         random_state: Any = 0,
@@ -93,6 +105,7 @@ class CertaintyMap(BaseEstimator):
         self.n_samples = n_samples
         self.resolution = resolution
         self.bandwidth = bandwidth
+        self.categorical = categorical
         self.adaptive = adaptive
         self.outlier_detector = outlier_detector
         self.random_state = random_state
@@ -106,16 +119,18 @@ class CertaintyMap(BaseEstimator):
         rng = generator(self.random_state)
         seed = int(rng.spawn(1)[0].integers(2**31))
         wanted = getattr(self.model, "feature_names_in_", None)
-        table = read_table(X, settings.resolution, None if wanted is None else list(wanted))
+        wanted = None if wanted is None else list(wanted)
+        table = read_table(X, settings.resolution, wanted, self.categorical)
         model, predictor = read_model(self.model, table, y, seed)
-        is_estimator = isinstance(model, BaseEstimator)  # a function can clip its own input
-        is_defined = defined_by_trial(predictor, settings.bandwidth) if is_estimator else None
+        require_missing_accepted(predictor, "X")
+        # Only a fixed kernel leaves the data's range, and a function can clip its own input.
+        bandwidth = settings.bandwidth if isinstance(model, BaseEstimator) else None
+        if bandwidth and (is_defined := defined_by_trial(predictor, bandwidth)):
+            predictor = confined(predictor, range(len(table.columns)), is_defined, bandwidth)
         detector = self.outlier_detector
         reject = None if detector is None else read_detector(detector, table, seed)
-        counts, used = np.ones(table.n_rows), range(len(table.columns))
-        predictor, self._draws = map_model(
-            predictor, reject, counts, settings, rng, used, is_defined
-        )
+        self._draws = map_model(predictor, reject, np.ones(table.n_rows), settings, rng)
+        self._effect_sizes: Floats | None = None
         self._predictor = predictor.detached()
         self.model_ = model
         self.outputs_ = self._draws.outputs.copy()
@@ -130,22 +145,32 @@ class CertaintyMap(BaseEstimator):
             raise AttributeError("The map of a regression has no classes_. See outputs_.")
         return self.outputs_
 
-    def view(self, *features: str | int) -> View:
+    def view(self, *features: str | int, bins: str = "regular") -> View:
         """The mean prediction in the bins of the features, given by name or position.
 
         It calls the model no further. The other features vary as they do in the data, so a
         feature that the model ignores shows a trend if it is correlated with one that the model
-        uses: compare `effect`.
+        uses: compare `effect`. `bins="quantile"` gives bins with about as many rows each, which
+        suits a skewed feature.
         """
         axes = self._locate(features)
-        return estimates.view(self._draws, axes)
+        return estimates.view(self._draws, axes, bins)
+
+    def to_frame(self, *, bins: str = "regular") -> pd.DataFrame:
+        """Every view of one feature, in one table with a row for each feature, bin and output.
+
+        A bin is the `value` of a number or the `level` of a category, and a bin of missing values
+        has neither. The other columns are those of `View.to_frame`.
+        """
+        check_is_fitted(self)
+        return stacked([self.view(axis, bins=bins) for axis in range(self.n_features_in_)])
 
     def effect(self, feature: str | int) -> Effect:
         r"""The accumulated local effect of a feature, which is flat if the model ignores it.
 
-        From each bin centre :math:`c_k` to the next it rises by the mean of
-        :math:`f(c_{k+1}, x_\text{rest}) - f(c_k, x_\text{rest})` over the training rows in those
-        two bins. The model predicts on up to 15,000 more rows. The map keeps its own copy of an
+        From each quantile :math:`q_k` to the next it rises by the mean of
+        :math:`f(q_{k+1}, x_\text{rest}) - f(q_k, x_\text{rest})` over the training rows between
+        them. The model predicts on up to 15,000 more rows. The map keeps its own copy of an
         estimator for this, and refuses any other model whose predictions have changed since `fit`.
 
         References
@@ -157,20 +182,48 @@ class CertaintyMap(BaseEstimator):
         if others:
             raise InputTypeError("An effect is of one feature. Ask for each in turn.")
         self._predictor.check_unchanged()
-        return estimates.effect(self._predictor, axis, self._draws.bandwidth, self._draws.counts)
+        return effects(self._predictor, [axis], self._draws.counts)[0][0]
 
-    def plot(self, *features: str | int, output: Any = None) -> Any:
+    def importance(self, *, output: Any = None) -> Importance:
+        """The standard deviation of each feature's effect over the rows, the largest first.
+
+        It is in the units of the predictions, and 0 for a feature that the model ignores. Of
+        several outputs it is the mean, unless `output` picks one. The first call works out every
+        effect. Returns a data frame of `feature` and `importance`, whose `plot()` draws bars.
+        """
+        check_is_fitted(self)
+        index = None if output is None else output_index(self.outputs_.tolist(), output)
+        order, importance = ranked(self._sizes(), index)
+        return Importance({"feature": self.feature_names_in_[order], "importance": importance})
+
+    def plot(self, *features: str | int, output: Any = None, bins: str = "regular") -> Any:
         """A matrix with each feature's curves, and below them a heatmap for each pair.
 
-        Without features it shows the three whose curves vary most. `output` picks the class of
-        the heatmaps, as in `View.plot`. Returns the matplotlib Figure.
+        Without features it shows the three most important. `output` picks the class of the
+        heatmaps, as in `View.plot`, and `bins` is as in `view`. Returns the matplotlib Figure.
         """
         from .plots import plot_matrix
 
         check_is_fitted(self)
-        every = list(range(self.n_features_in_))
-        axes = self._locate(features) if features else estimates.most_varied(self._draws, every)
-        return plot_matrix(self.view, axes, output)
+        axes = self._locate(features) if features else most_important(self._sizes())
+        return plot_matrix(partial(self.view, bins=bins), axes, output)
+
+    def __str__(self) -> str:
+        if not hasattr(self, "_draws"):
+            return repr(self)
+        draws = self._draws
+        return (
+            f"{self!r}\nShows {what_it_shows(self._predictor)} "
+            f"({listing(map(str, draws.outputs))}), from {len(draws.rows):,} draws around "
+            f"{len(draws.counts):,} rows"
+        )
+
+    def _sizes(self) -> Floats:
+        if self._effect_sizes is None:
+            self._predictor.check_unchanged()
+            found = effects(self._predictor, range(self.n_features_in_), self._draws.counts)
+            self._effect_sizes = np.array([size for _, size in found])
+        return self._effect_sizes
 
     def _locate(self, features: tuple[Any, ...]) -> list[int]:
         check_is_fitted(self)

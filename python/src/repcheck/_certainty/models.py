@@ -13,7 +13,7 @@ from .._runtime.arrays import Floats, Mask
 from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, InputTypeError
 from .._runtime.pickling import saved_part
-from .columns import Column
+from .columns import Column, refuse_missing
 from .predictor import Predictor, label_array, rejections
 from .tables import TypedTable
 
@@ -85,6 +85,12 @@ def _votes(model: Any, data: Any) -> Mask:
     return votes
 
 
+def what_it_shows(predictor: Predictor) -> str:
+    if getattr(predictor.predict, "func", None) is _votes:
+        return "votes"
+    return "probabilities" if predictor.is_classifier else "values"
+
+
 def _is_clusterer(model: Any) -> bool:
     from sklearn.base import BaseEstimator, is_clusterer
 
@@ -126,6 +132,9 @@ def _trained_copy(
     try:
         copy.fit(prepare(table.rows()), y)
     except ValueError as error:
+        holed = [column for column in table.columns if column.has_missing]
+        if holed and "NaN" in str(error) and not str(error).startswith("Input y"):
+            raise refuse_missing("X", holed[0]) from error
         if table.is_frame and encodes and categories:
             error.add_note(
                 "A pipeline, or an estimator that lists its categorical features, must encode the "

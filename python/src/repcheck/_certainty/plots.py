@@ -1,6 +1,6 @@
 """Curves, heatmaps and matrices of a certainty map."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -10,8 +10,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from .._runtime.arrays import Floats
+from .._runtime.arrays import Floats, Mask
 from .._runtime.errors import InputError
+from .axes import Layout, layout, text_of
 from .grid import Grid
 
 # Okabe and Ito's colours, for colour-blind readers.
@@ -20,7 +21,7 @@ _LINES, _MARKERS = ["-", "--", "-."], ["o", "s", "^"]
 _NO_DATA: dict[str, Any] = {"facecolor": "#F2F2F2", "edgecolor": "#BBBBBB", "hatch": "///", "lw": 0}
 _SUPPORT_COLOUR = "#999999"
 _SUPPORT_HEIGHT = 0.15
-_MOST_TICKS = 30
+_MOST_BARS = 30
 _BINNED = "Binned mean predictions: the other features vary as in the data"
 
 
@@ -45,16 +46,27 @@ def plot_view(view: Grid, output: Any, ax: Axes | None) -> Axes:
 def plot_effect(effect: Grid, is_probability: bool, output: Any, ax: Axes | None) -> Axes:
     ax = ax or plt.subplots(figsize=(7, 4.4), layout="constrained")[1]
     ax.axhline(0, color=_SUPPORT_COLOUR, linewidth=0.8)
+    along, values = layout(effect, 0), effect.fields()["effect"]
     keys = [
-        (
-            _line(ax, effect, effect.fields()["effect"][:, index], index),
-            _text(effect.outputs[index]),
-        )
+        (_line(ax, along, values[:, index], index), text_of(effect.outputs[index]))
         for index in _chosen(effect, output)
     ]
-    _legend(ax, keys + _context(ax, effect, ax.get_ylim()))
+    _legend(ax, keys + _context(ax, effect, along, ax.get_ylim()))
     ax.set_ylabel(f"Change in {'probability' if is_probability else 'prediction'}")
     ax.set_title("Accumulated local effect: the other features held fixed", fontsize="medium")
+    return ax
+
+
+def plot_importance(features: Iterable[Any], importance: Iterable[float], ax: Axes | None) -> Axes:
+    names, values = list(map(text_of, features)), list(importance)
+    count = min(len(names), _MOST_BARS)
+    ax = ax or plt.subplots(figsize=(7, 1.2 + 0.25 * count), layout="constrained")[1]
+    ax.barh(range(count), values[:count], color=_COLOURS[0])
+    ax.set_yticks(range(count), names[:count], parse_math=False)
+    ax.set(xlim=(0, None), ylim=(count - 0.4, -0.6))
+    ax.set_xlabel("Importance: the standard deviation of the effect over the rows")
+    if count < len(names):
+        ax.set_title(f"The first {count} of {len(names)} features", fontsize="medium")
     return ax
 
 
@@ -92,7 +104,8 @@ def _estimates(view: Grid) -> tuple[Floats, Floats, Floats | None]:
 
 def _curves(ax: Axes, view: Grid, output: Any) -> list[tuple[Any, str]]:
     """Draw on `ax`, and return the legend's entries."""
-    x, keys = _positions(view, 0), []
+    along, keys = layout(view, 0), []
+    x, banded = along.at, along.joined & (along.kind != "levels")
     mean, stderr, certainty = _estimates(view)
     shown = mean if certainty is None else certainty
     shown = np.where(view.supported[:, None], shown, np.nan)
@@ -102,16 +115,16 @@ def _curves(ax: Axes, view: Grid, output: Any) -> list[tuple[Any, str]]:
         lower, upper = lower.clip(0, 1), upper.clip(0, 1)
     for index in _chosen(view, output):
         colour = _COLOURS[index % len(_COLOURS)]
-        if _is_discrete(view, 0):
-            ax.vlines(x, lower[:, index], upper[:, index], colors=colour, alpha=0.3, linewidth=6)
-        else:
-            ax.fill_between(x, lower[:, index], upper[:, index], color=colour, alpha=0.25, lw=0)
+        low, high = lower[:, index], upper[:, index]
+        if banded.any():
+            ax.fill_between(x, low, high, where=banded, color=colour, alpha=0.25, lw=0)
+        alone = ~banded | _alone(along, shown[:, index])
+        ax.vlines(x[alone], low[alone], high[alone], colors=colour, alpha=0.3, linewidth=6)
         if has_rejections:
-            style = "x" if _is_discrete(view, 0) else ":"
-            (before,) = ax.plot(x, mean[:, index], style, color=colour)
-        keys.append((_line(ax, view, shown[:, index], index), _text(view.outputs[index])))
+            (before,) = ax.plot(x, mean[:, index], "x", color=colour, ms=3)
+        keys.append((_line(ax, along, shown[:, index], index), text_of(view.outputs[index])))
     keys.append((Patch(color="black", alpha=0.2, lw=0), "95% sampling error"))
-    keys += _context(ax, view, ax.get_ylim() if certainty is None else (-0.03, 1.03))
+    keys += _context(ax, view, along, ax.get_ylim() if certainty is None else (-0.03, 1.03))
     if has_rejections:
         keys.append((before, "With outliers kept"))
     if certainty is not None:
@@ -120,31 +133,42 @@ def _curves(ax: Axes, view: Grid, output: Any) -> list[tuple[Any, str]]:
     return keys
 
 
-def _line(ax: Axes, grid: Grid, values: Floats, index: int) -> Any:
+def _line(ax: Axes, along: Layout, values: Floats, index: int) -> Any:
     round_, colour = divmod(index, len(_COLOURS))
     style: dict[str, Any] = {"color": _COLOURS[colour], "marker": _MARKERS[round_ % 3]}
-    if _is_discrete(grid, 0):
-        return ax.plot(_positions(grid, 0), values, linestyle="none", **style)[0]
-    beside = np.pad(grid.supported, 1)
-    alone = (grid.supported & ~beside[:-2] & ~beside[2:]).tolist()  # a line cannot show these
-    return ax.plot(_positions(grid, 0), values, _LINES[round_ % 3], markevery=alone, ms=3, **style)[
-        0
-    ]
+    joined = along.joined
+    if joined.any():
+        marked = _alone(along, values) | (not along.is_regular)
+        size = 5 if along.kind == "levels" else 3
+        line = along.at[joined], values[joined], _LINES[round_ % 3]
+        (key,) = ax.plot(*line, markevery=marked[joined].tolist(), ms=size, **style)
+    if not joined.all():
+        (points,) = ax.plot(along.at[~joined], values[~joined], linestyle="none", **style)
+    return key if joined.any() else points
 
 
-def _context(ax: Axes, grid: Grid, limits: tuple[float, float]) -> list[tuple[Any, str]]:
+def _alone(along: Layout, values: Floats) -> Mask:
+    """The values that no line can show."""
+    beside = np.pad(along.joined & ~np.isnan(values), 1)
+    return beside[1:-1] & ~beside[:-2] & ~beside[2:]
+
+
+def _context(
+    ax: Axes, grid: Grid, along: Layout, limits: tuple[float, float]
+) -> list[tuple[Any, str]]:
     """Hatch the unsupported bins, and draw the support below `limits`."""
-    edges = _edges(grid, 0)
+    edges = along.edges
     changes = np.flatnonzero(np.diff(np.pad(~grid.supported, 1)))
     for start, stop in changes.reshape(-1, 2):
         ax.axvspan(edges[start], edges[stop], zorder=0, **_NO_DATA)
     low, high = limits
     strip = _SUPPORT_HEIGHT * (high - low)
     heights = 0.9 * strip * np.sqrt(grid.support / grid.support.max())
-    widths = np.diff(edges) * (0.8 if _is_discrete(grid, 0) else 1)
-    ax.bar(_positions(grid, 0), heights, widths, low - strip, color=_SUPPORT_COLOUR, lw=0)
+    # An outline keeps the thin bars of crowded quantiles in sight.
+    outline = {"edgecolor": _SUPPORT_COLOUR, "lw": 0 if along.is_regular else 0.5}
+    ax.bar(along.at, heights, along.bars, low - strip, color=_SUPPORT_COLOUR, **outline)
     ax.set_ylim(low - strip, high)
-    _label_axis(ax, grid, 0)
+    along.label(ax, 0)
     support = Patch(color=_SUPPORT_COLOUR, lw=0)
     return [(support, "Support (square root)"), (Patch(**_NO_DATA), "No data")]
 
@@ -154,12 +178,12 @@ def _shown(view: Grid, output: Any) -> tuple[Floats, str]:
     mean, _, certainty = _estimates(view)
     if certainty is None:
         index = 0 if output is None else view.output_index(output)
-        name = "" if view.outputs[index] == "prediction" else f" of {_text(view.outputs[index])}"
+        name = "" if view.outputs[index] == "prediction" else f" of {text_of(view.outputs[index])}"
         return mean[..., index], f"Mean prediction{name}"
     if output is None and len(view.outputs) > 2:
         return certainty.max(axis=-1), "Certainty of the most probable class"
     index = -1 if output is None else view.output_index(output)
-    return certainty[..., index], f"Certainty of {_text(view.outputs[index])}"
+    return certainty[..., index], f"Certainty of {text_of(view.outputs[index])}"
 
 
 def _norm(view: Grid, grids: list[Floats]) -> Normalize:
@@ -173,49 +197,15 @@ def _norm(view: Grid, grids: list[Floats]) -> Normalize:
 def _heatmap(ax: Axes, view: Grid, values: Floats, norm: Normalize) -> Any:
     ax.add_patch(Rectangle((0, 0), 1, 1, transform=ax.transAxes, zorder=0, **_NO_DATA))
     masked = np.ma.masked_array(values, ~view.supported).T
-    mesh = ax.pcolormesh(_edges(view, 0), _edges(view, 1), masked, cmap="viridis", norm=norm)
-    _label_axis(ax, view, 0)
-    _label_axis(ax, view, 1)
+    across, up = layout(view, 0), layout(view, 1)
+    mesh = ax.pcolormesh(across.edges, up.edges, masked, cmap="viridis", norm=norm)
+    across.label(ax, 0)
+    up.label(ax, 1)
     return mesh
 
 
 def _chosen(grid: Grid, output: Any) -> list[int]:
     return list(range(len(grid.outputs))) if output is None else [grid.output_index(output)]
-
-
-def _is_discrete(grid: Grid, axis: int) -> bool:
-    return grid.kinds[axis] in ("levels", "categories") or len(grid.centers[axis]) == 1
-
-
-def _positions(grid: Grid, axis: int) -> Floats:
-    centers = grid.centers[axis]
-    return np.arange(len(centers), dtype=np.float64) if _is_discrete(grid, axis) else centers
-
-
-def _edges(grid: Grid, axis: int) -> Floats:
-    x = _positions(grid, axis)
-    half = (x[-1] - x[0]) / (len(x) - 1) / 2 if len(x) > 1 else 0.5
-    return np.linspace(x[0] - half, x[-1] + half, len(x) + 1)
-
-
-def _label_axis(ax: Axes, grid: Grid, axis: int) -> None:
-    ruler: Any = ax.yaxis if axis else ax.xaxis
-    (ax.set_ylim if axis else ax.set_xlim)(*_edges(grid, axis)[[0, -1]])
-    ruler.set_label_text(grid.features[axis], parse_math=False)
-    if _is_discrete(grid, axis):
-        levels = grid.centers[axis].tolist()
-        most = _MOST_TICKS if grid.kinds[axis] == "categories" else 10
-        places = range(0, len(levels), -(-len(levels) // most))
-        labels = [_text(levels[place]) for place in places]
-        is_crowded = axis == 0 and sum(map(len, labels)) > 24
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-        ruler.set_ticks(places, labels, parse_math=False, **slant)
-
-
-def _text(label: Any) -> str:
-    if label is None:
-        return "(missing)"
-    return f"{label:g}" if isinstance(label, float) else str(label).strip() or "(blank)"
 
 
 def _legend(ax: Axes, entries: list[tuple[Any, str]], **options: Any) -> None:

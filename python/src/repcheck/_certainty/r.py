@@ -1,6 +1,7 @@
 """Certainty maps, for R. A map crosses as plain data, so it needs no model after it is made."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,10 +13,11 @@ from .._runtime.arrays import Floats
 from .._runtime.errors import InputError, gathered_warnings
 from .._runtime.options import generator
 from .._runtime.r import answer_of
-from . import estimates
-from .columns import Column, locate, refuse_kind
+from . import effects, estimates
+from .columns import Column, declared_places, locate, refuse_kind
 from .grid import Grid
 from .predictor import Predictor, rejections
+from .probing import confined, require_missing_accepted
 from .sampling import Draws, Settings, map_model, read_settings
 from .tables import check_shape, read_feature
 
@@ -51,7 +53,7 @@ def fit(
     check_shape(n_rows, len(kept), "x")
 
     features = list(kept.values())
-    level_rows = [None if c.is_smoothed else c.level_rows() + 1.0 for c in features]
+    level_rows = [None if c.is_binned else c.level_rows() + 1.0 for c in features]
 
     def prepare(batch: Floats) -> Plain:
         """R copies each level from a training row, which keeps its class."""
@@ -64,28 +66,23 @@ def fit(
 
     predictor = Predictor(features, prepare, lambda b: table(answer_of(predict, b)), is_classifier)
     reject = None if detect is None else partial(rejections, prepare, partial(answer_of, detect))
-    places = list(kept)
-    used = [axis for axis, place in enumerate(places) if columns[place - 1]["is_used"]]
-    defined = None if is_defined is None else lambda axis, value: is_defined(places[axis], value)
-    predictor, draws = map_model(
-        predictor,
-        reject,
-        counts,
-        settings,
-        rng,
-        used,
-        defined,
-        lambda b: table(answer_of(try_predict, b)),
-    )
+    # Python could not silence the warnings that the model gives in a trial.
+    trial = replace(predictor, predict=lambda batch: table(answer_of(try_predict, batch)))
+    require_missing_accepted(trial, data_name)
+    if settings.bandwidth and is_defined is not None:
+        places = list(kept)
+        used = [axis for axis, place in enumerate(places) if columns[place - 1]["is_used"]]
+        predictor = confined(
+            predictor, used, lambda axis, value: is_defined(places[axis], value), settings.bandwidth
+        )
+    draws = map_model(predictor, reject, counts, settings, rng)
+    found = effects.effects(predictor, range(len(features)), counts)
     return {
         "places": list(kept),
         "outputs": [str(label) for label in draws.outputs],
         "labels": [_labels(column) for column in features],
         "draws": _plain(draws),
-        "effects": [
-            _long(estimates.effect(predictor, axis, settings.bandwidth, counts))
-            for axis in range(len(features))
-        ],
+        "effects": [_long(effect) | {"size": size} for effect, size in found],
     }
 
 
@@ -93,12 +90,34 @@ def find(names: list[str], features: list[Any]) -> list[int]:
     return [index + 1 for index in locate(names, tuple(features))]
 
 
-def view(draws: Plain, places: list[int]) -> Plain:
-    return _long(estimates.view(_restored(draws), [place - 1 for place in places]))
+def find_declared(names: list[str], categorical: list[Any]) -> list[int]:
+    return [index + 1 for index in declared_places(names, categorical)]
 
 
-def most_varied(draws: Plain, places: list[int]) -> list[int]:
-    return [axis + 1 for axis in estimates.most_varied(_restored(draws), [p - 1 for p in places])]
+def views(draws: Plain, groups: list[list[int]], bins: str) -> list[Plain]:
+    restored = _restored(draws)
+    return [_long(estimates.view(restored, [p - 1 for p in places], bins)) for places in groups]
+
+
+def importance(found: list[Plain], output: int | None) -> Plain:
+    order, values = effects.ranked(_sizes(found), None if output is None else output - 1)
+    return {"places": order + 1.0, "importance": values}
+
+
+def most_important(found: list[Plain]) -> list[int]:
+    return [axis + 1 for axis in effects.most_important(_sizes(found))]
+
+
+def _sizes(found: list[Plain]) -> Floats:
+    """A released map has only the effects' tables, whose bins then stand for their rows."""
+
+    def from_table(long: Plain) -> Floats:
+        shape = len(long["centers"][0]), -1
+        values, support = (long["fields"][name].reshape(shape) for name in ("effect", "support"))
+        shown = ~np.isnan(values[:, 0])
+        return effects.standard_deviation(values[shown], support[shown, 0])
+
+    return np.array([long["size"] if "size" in long else from_table(long) for long in found])
 
 
 def _read(names: list[str], data_name: str, resolution: int, n_cases: float, sent: Plain) -> Column:
@@ -113,7 +132,7 @@ def _read(names: list[str], data_name: str, resolution: int, n_cases: float, sen
     else:
         raise refuse_kind("x", sent["name"], kind)
     return read_feature(
-        series, sent["name"], names, data_name, resolution, sent["in_frame"], n_cases
+        series, sent["name"], names, data_name, resolution, n_cases, sent["declared"]
     )
 
 
@@ -126,9 +145,8 @@ def _read_unused(
             column = read(sent)
     except InputError:
         return None
-    is_identifier = column.kind == "categories" and column.n_bins > min(
-        settings.resolution, n_cases / 2
-    )
+    is_varied = column.n_bins > min(settings.resolution, n_cases / 2)
+    is_identifier = column.kind == "categories" and is_varied and not sent["declared"]
     return None if is_identifier else column
 
 
@@ -170,7 +188,10 @@ def _plain(draws: Draws) -> Plain:
 
 def _restored(plain: Plain) -> Draws:
     """Copies, since a kernel would be compiled again for R's read-only arrays."""
-    columns = [Column(**sent | {"values": np.array(sent["values"])}) for sent in plain["columns"]]
+    columns = [
+        Column(**{k: np.array(v) if isinstance(v, np.ndarray) else v for k, v in sent.items()})
+        for sent in plain["columns"]
+    ]
     codes = np.frombuffer(plain["codes"], plain["code_type"]).reshape(len(columns), -1)
     return Draws(
         columns,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._runtime.arrays import Floats
 from .._runtime.pickling import public
@@ -19,14 +20,14 @@ class View(Grid):
     ----------
     features : tuple of str
     centers : tuple of arrays
-        For each feature, its bins' centres in original units, or its levels. None is the level
-        of a missing category.
+        For each feature, its bins' centres in original units, or its levels. A quantile bin's
+        centre is its median. Missing numbers come last, as NaN, and missing categories as None.
     outputs : array
         The class labels, or the names of a regression's outputs.
     support : array, shaped (bins...)
         The density estimate's exact mass in each bin, counted in training rows.
     supported : boolean array, shaped (bins...)
-        Where `support` is at least an eighth of what a row at the bin's centre would give.
+        Where `support` is at least an eighth of what a lone row at the bin's centre would give.
     draws : integer array, shaped (bins...)
         How many draws were averaged. A supported bin with none takes the mean of all draws from
         the rows that feed it, and their standard deviation as its `stderr`.
@@ -57,6 +58,23 @@ class View(Grid):
         return plot_view(self, output, ax)
 
 
+def stacked(views: list[View]) -> pd.DataFrame:
+    """Views of one feature each, in one table. Numbers are its `value`, and categories `level`."""
+
+    def block(view: View) -> dict[str, np.ndarray]:
+        _, (bins, outputs), fields = view.long_form()
+        centers, is_text = view.centers[0][bins], view.kinds[0] == "categories"
+        return {
+            "feature": np.full(len(bins), view.features[0], object),
+            "value": np.full(len(bins), np.nan) if is_text else centers.astype(np.float64),
+            "level": centers.astype(object) if is_text else np.full(len(bins), None),
+            "output": view.outputs[outputs],
+        } | fields
+
+    blocks = list(map(block, views))
+    return pd.DataFrame({name: np.concatenate([b[name] for b in blocks]) for name in blocks[0]})
+
+
 @public()
 @dataclass(frozen=True, eq=False, repr=False)
 class Effect(Grid):
@@ -64,9 +82,15 @@ class Effect(Grid):
 
     Attributes
     ----------
-    features, centers, outputs, support, supported
+    features, outputs
         As in the feature's view.
-    effect : array, shaped (bins, outputs)
+    centers : tuple of one array
+        The quantiles or levels that the effect steps between. Missing numbers come last, as NaN.
+    support : array, shaped (centers)
+        The number of training rows above the centre before, up to this one.
+    supported : boolean array, shaped (centers)
+        False for a level with no rows.
+    effect : array, shaped (centers, outputs)
         The change in prediction that the feature itself makes, centred on its mean over the
         training rows. NaN where unsupported.
     """

@@ -1,7 +1,7 @@
 """Draw from the density estimate, predict, and keep what views need."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,13 @@ from .._runtime.arrays import Floats, Indices, Mask, slices
 from .._runtime.dialect import spell
 from .._runtime.errors import warn
 from .._runtime.memory import require_memory
-from .._runtime.options import flag, positive_number, whole_number
+from .._runtime.options import choice, flag, positive_number, whole_number
 from .._runtime.pickling import saved_part
 from .._runtime.threads import progress
 from .allocation import Planner
 from .columns import Column, check_spellings
-from .density import smooth
 from .predictor import Predictor
-from .probing import IsDefined, as_levels, confined, read_exactly
+from .smoothing import AUTO_SHARE, smoother
 
 _PASSES = 4
 _BATCH_ROWS, _BATCH_VALUES = 2**14, 2**22
@@ -27,15 +26,16 @@ _BATCH_ROWS, _BATCH_VALUES = 2**14, 2**22
 class Settings:
     n_samples: int
     resolution: int
-    bandwidth: float
+    bandwidth: float | None  # None for the automatic kernel
     adaptive: bool
 
 
 def read_settings(n_samples: Any, resolution: Any, bandwidth: Any, adaptive: Any) -> Settings:
+    is_automatic = isinstance(bandwidth, str) and choice("bandwidth", bandwidth, ["auto"])
     settings = Settings(
         whole_number("n_samples", n_samples, minimum=10),
         whole_number("resolution", resolution),
-        positive_number("bandwidth", bandwidth),
+        None if is_automatic else positive_number("bandwidth", bandwidth),
         flag("adaptive", adaptive),
     )
     require_memory(2**12 * settings.resolution, "A grid this fine", "Lower resolution.")
@@ -47,9 +47,9 @@ def read_settings(n_samples: Any, resolution: Any, bandwidth: Any, adaptive: Any
 class Draws:
     """All that a map keeps: for each draw its training row, its bins and its prediction.
 
-    Draws are in the order of their rows. `codes` is shaped (features, draws), and holds a
-    feature's number of bins for a draw outside its range. `strata` bounds the runs of draws that
-    were sampled in a fixed number. `counts` says how many cases each training row stands for.
+    Draws are in the order of their rows. `codes` is shaped (features, draws), and `Column` says
+    what they mean. `strata` bounds the runs of draws that were sampled in a fixed number. `counts`
+    says how many cases each training row stands for. `bandwidth` is that of the widest kernel.
     """
 
     columns: list[Column]
@@ -79,38 +79,19 @@ def map_model(
     counts: Floats,
     settings: Settings,
     rng: np.random.Generator,
-    used: Sequence[int],
-    is_defined: IsDefined | None,
-    quiet_predict: Callable[[Any], Any] | None = None,
-) -> tuple[Predictor, Draws]:
-    """Fit a map. Also gives the predictor for the columns as they were drawn.
-
-    `quiet_predict` serves for trials, where Python could not silence the model's warnings.
-    """
-    if is_defined is not None:
-        predictor = confined(predictor, used, is_defined, settings.bandwidth)
-    trial = replace(predictor, predict=quiet_predict or predictor.predict)
-    predictor, reject = as_levels(read_exactly(trial, used, counts), predictor, reject)
-    return predictor, _sample(predictor, reject, counts, settings, rng)
-
-
-def _sample(
-    predictor: Predictor,
-    reject: Callable[[Floats], Mask] | None,
-    counts: Floats,
-    settings: Settings,
-    rng: np.random.Generator,
 ) -> Draws:
     """The model runs on the calling thread, with the BLAS threads that the user allows."""
-    columns, total = predictor.columns, settings.n_samples
-    code_type = np.min_scalar_type(max(column.n_bins for column in columns))
+    smoothers = [smoother(column, counts, settings.bandwidth) for column in predictor.columns]
+    columns, total = [one.column for one in smoothers], settings.n_samples
+    bandwidth = settings.bandwidth or AUTO_SHARE
+    code_type = np.min_scalar_type(max(column.n_codes for column in columns))
     _require_room(total, len(columns) * code_type.itemsize, 1)
     codes = np.empty((len(columns), total), code_type)
     rows, rejected = np.empty(total, np.intp), np.zeros(total, bool)
     values = np.empty((total, 0))
 
     passes = slices(total, -(-total // _PASSES) if settings.adaptive else total)
-    planner = Planner(columns, counts, settings.bandwidth) if settings.adaptive else None
+    planner = Planner(columns, counts, bandwidth) if settings.adaptive else None
     drawn = np.zeros(len(columns[0].values))
     # A fixed number of draws from each row removes noise, but its variance takes two to estimate.
     is_stratified = passes[0].stop >= 2 * len(drawn)
@@ -125,7 +106,9 @@ def _sample(
             rows[one] = np.repeat(np.arange(len(drawn)), repeats)
             drawn += credited
         part = slice(one.start + part.start, one.start + part.stop)
-        batch = _draw(columns, rows[part], settings.bandwidth, rng, codes[:, part])
+        batch = np.empty((len(columns), len(rows[part])))
+        for along, inputs, coded in zip(smoothers, batch, codes[:, part], strict=True):
+            along.draw(rows[part], rng, inputs, coded)
         predicted = predictor(batch)
         if predicted.shape[1] > values.shape[1]:  # the first batch, or one with a new class
             _require_room(total, len(columns) * code_type.itemsize, predicted.shape[1])
@@ -147,7 +130,7 @@ def _sample(
     return Draws(
         columns,
         counts,
-        settings.bandwidth,
+        bandwidth,
         predictor.outputs,
         bool(predictor.is_classifier),
         rows,
@@ -189,34 +172,3 @@ def _counts(
         ends[-1] = budget
         counts = np.diff(ends, prepend=0)
     return counts, counts
-
-
-def _draw(
-    columns: list[Column],
-    rows: Indices,
-    bandwidth: float,
-    rng: np.random.Generator,
-    codes: np.ndarray,
-) -> Floats:
-    """A batch for the model, with its bins written to `codes`."""
-    batch = np.empty(codes.shape)
-    for column, values, bins in zip(columns, batch, codes, strict=True):
-        if not column.is_smoothed:
-            bins[:] = column.values.take(rows, out=values)
-            continue
-        rng.standard_normal(out=values)
-        smooth(
-            values,
-            bins,
-            rows,
-            column.values,
-            column.low,
-            column.span,
-            bandwidth,
-            column.n_bins,
-            column.floor,
-            column.ceiling,
-        )
-        if column.kind == "whole":
-            np.rint(values, out=values)
-    return batch

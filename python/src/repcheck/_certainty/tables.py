@@ -1,8 +1,8 @@
 """Read a table of typed columns, and build batches of draws in the same container."""
 
 import sys
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from .._inputs.checks import read_matrix
-from .._inputs.containers import is_data_frame
+from .._inputs.containers import is_data_frame, unpack
 from .._inputs.identifiers import is_row_numbers, refuse_row_numbers
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
-from .columns import Column, number_column, read_column
+from .columns import Column, declared_places, number_column, read_column
 
 
 @saved_part
@@ -46,32 +46,46 @@ class TypedTable:
         return self.builder(self.columns, batch, **options)
 
 
-def read_table(data: Any, resolution: int, wanted: list[str] | None = None) -> TypedTable:
+def read_table(
+    data: Any, resolution: int, wanted: list[str] | None = None, categorical: Any = None
+) -> TypedTable:
     """From a frame that has all the `wanted` columns, only those are read."""
     if isinstance(data, pd.Series):
         data = data.to_frame()
     if isinstance(data, pd.DataFrame):
-        return _from_pandas(data[wanted] if _has(data.columns, wanted) else data, resolution)
+        places, declared = _selected(list(data.columns), wanted, categorical)
+        return _from_pandas(data.iloc[:, places], resolution, declared)
     if not isinstance(data, np.ndarray | list | tuple) and is_data_frame(data):
         frame = nw.from_native(data, eager_only=True)
-        return _from_frame(
-            frame.select(wanted) if _has(frame.columns, wanted) else frame, resolution
-        )
+        places, declared = _selected(frame.columns, wanted, categorical)
+        return _from_frame(frame[:, places], resolution, declared)
     if _is_mixed(data):
         cells = pd.DataFrame(np.asarray(data, dtype=object))
         names = [f"x{index}" for index in range(cells.shape[1])]
-        columns = read_columns([series for _, series in cells.items()], names, "X", resolution)
+        series = [values for _, values in cells.items()]
+        columns = _read_columns(series, names, resolution, declared_places(names, categorical))
         return TypedTable(columns, partial(_as_array, np.dtype(object)))
-    return _from_matrix(data, resolution)
+    return _from_matrix(data, resolution, categorical)
 
 
-def read_columns(
-    series: Sequence[pd.Series], names: Sequence[str], table: str, resolution: int
+def _selected(
+    labels: list[Any], wanted: list[str] | None, categorical: Any
+) -> tuple[list[int], set[int]]:
+    """The places of the columns to read, and which of those are declared to be categories."""
+    declared = declared_places(list(map(str, labels)), categorical)
+    places = list(range(len(labels)))
+    if wanted is not None and set(wanted) <= set(labels):
+        places = pd.Index(labels).get_indexer_for(wanted).tolist()
+    return places, {index for index, place in enumerate(places) if place in declared}
+
+
+def _read_columns(
+    series: Sequence[pd.Series], names: Sequence[str], resolution: int, declared: set[int]
 ) -> list[Column]:
-    check_shape(len(series[0]) if series else 2, len(series), table)
+    check_shape(len(series[0]) if series else 2, len(series), "X")
     return [
-        read_feature(values, name, names, table, resolution)
-        for values, name in zip(series, names, strict=True)
+        read_feature(values, name, names, "X", resolution, len(values), index in declared)
+        for index, (values, name) in enumerate(zip(series, names, strict=True))
     ]
 
 
@@ -85,17 +99,13 @@ def read_feature(
     names: Sequence[str],
     table: str,
     resolution: int,
-    in_frame: bool = True,
-    n_cases: float | None = None,
+    n_cases: float,
+    declared: bool,
 ) -> Column:
-    column = read_column(series, name, table, resolution, in_frame, n_cases or len(series))
+    column = read_column(series, name, table, resolution, n_cases, declared)
     if column.kind != "categories" and is_row_numbers(name, column.decoded(column.values), names):
         raise refuse_row_numbers(table, name)
     return column
-
-
-def _has(columns: Collection[Any], wanted: list[str] | None) -> bool:
-    return wanted is not None and set(wanted) <= set(columns)
 
 
 def _is_mixed(data: Any) -> bool:
@@ -108,13 +118,12 @@ def _is_mixed(data: Any) -> bool:
     return values.dtype.kind in "OUT" and values.ndim in (1, 2)
 
 
-def _from_pandas(frame: pd.DataFrame, resolution: int) -> TypedTable:
+def _from_pandas(frame: pd.DataFrame, resolution: int, declared: set[int]) -> TypedTable:
     """Not through narwhals, which refuses repeated column names."""
     series = [values for _, values in frame.items()]
-    columns = read_columns(series, [str(label) for label in frame.columns], "X", resolution)
+    columns = _read_columns(series, [str(label) for label in frame.columns], resolution, declared)
     samples = [
-        values.iloc[[] if column.is_smoothed else column.level_rows()]
-        for values, column in zip(series, columns, strict=True)
+        values.iloc[column.level_rows()] for values, column in zip(series, columns, strict=True)
     ]
     builder = partial(_as_pandas, samples, frame.columns)
     return TypedTable(columns, builder, is_frame=True, row_labels=frame.index)
@@ -128,10 +137,12 @@ def _as_pandas(
     batch: Floats,
     scaled: bool = False,
 ) -> pd.DataFrame:
-    def series(sample: pd.Series, column: Column, values: Floats) -> pd.Series:
+    def series(sample: pd.Series, column: Column, values: Floats) -> Any:
         if scaled and column.kind != "categories":
-            return pd.Series(column.scaled(values))
-        if column.is_smoothed:
+            return column.scaled(values)
+        if isinstance(sample.dtype, np.dtype) and sample.dtype.kind in "biuf":
+            return column.decoded(values).astype(sample.dtype, copy=False)
+        if column.is_binned:
             return pd.Series(_typed(column, values), copy=False).astype(sample.dtype)
         return sample.take(values.astype(np.intp)).reset_index(drop=True)
 
@@ -140,7 +151,7 @@ def _as_pandas(
     return frame
 
 
-def _from_frame(frame: Any, resolution: int) -> TypedTable:
+def _from_frame(frame: Any, resolution: int, declared: set[int]) -> TypedTable:
     def as_pandas(series: Any) -> pd.Series:
         if series.dtype.is_float():
             return pd.Series(series.to_numpy())
@@ -150,9 +161,9 @@ def _from_frame(frame: Any, resolution: int) -> TypedTable:
         return pd.Series(series.to_list(), dtype="category" if is_declared else object)
 
     series = list(frame.iter_columns())
-    columns = read_columns([as_pandas(s) for s in series], frame.columns, "X", resolution)
+    columns = _read_columns([as_pandas(s) for s in series], frame.columns, resolution, declared)
     samples = [
-        (values.head(0) if column.is_smoothed else values[column.level_rows()]).to_frame()
+        values[column.level_rows()].to_frame()
         for values, column in zip(series, columns, strict=True)
     ]
     return TypedTable(columns, partial(_as_frame, [s.to_native() for s in samples]), is_frame=True)
@@ -168,22 +179,34 @@ def _as_frame(
         sample = nw.from_native(native, eager_only=True).get_column(column.name)
         if scaled and column.kind != "categories":
             return nw.new_series(column.name, column.scaled(values), backend=backend)
-        if column.is_smoothed:
-            return nw.new_series(column.name, values, backend=backend).cast(sample.dtype)
+        if column.is_binned:
+            drawn = nw.new_series(column.name, values, backend=backend)
+            if sample.null_count():
+                drawn = drawn.scatter(np.flatnonzero(np.isnan(values)).tolist(), None)
+            return drawn.cast(sample.dtype)
         return sample[values.astype(np.intp)]
 
     built = map(series, samples, columns, batch)
     return nw.concat([values.to_frame() for values in built], how="horizontal").to_native()
 
 
-def _from_matrix(data: Any, resolution: int) -> TypedTable:
-    matrix = read_matrix(data)
+def _from_matrix(data: Any, resolution: int, categorical: Any) -> TypedTable:
+    matrix = unpack(data, "X")
     require_memory(
         16 * matrix.n_rows * matrix.width, "Holding X by columns", "Use fewer rows or columns."
     )
     numbers = np.ascontiguousarray(matrix.stored(slice(None)).T)
+    missing = np.isnan(numbers)
+    read_matrix(
+        replace(matrix, values=np.where(missing, 0, numbers).T) if missing.any() else matrix
+    )
+    names = [f"x{index}" for index in range(matrix.width)]
+    declared = declared_places(names, categorical)
     columns = [
-        number_column(row, f"x{index}", resolution, len(row)) for index, row in enumerate(numbers)
+        read_column(pd.Series(row), name, "X", resolution, len(row), declared=True)
+        if index in declared
+        else number_column(row, name, "X", resolution, len(row))
+        for index, (row, name) in enumerate(zip(numbers, names, strict=True))
     ]
     build: Callable[..., Any] = partial(_as_array, numbers.dtype)
     torch = sys.modules.get("torch")
@@ -196,12 +219,12 @@ def _from_matrix(data: Any, resolution: int) -> TypedTable:
 
 @saved_part
 def _as_array(dtype: np.dtype, columns: list[Column], batch: Floats) -> np.ndarray:
-    if dtype.kind != "O" and all(column.is_smoothed for column in columns):
+    if dtype.kind != "O" and all(column.is_binned for column in columns):
         return batch.T.astype(dtype, order="C")
-    array = np.empty(batch.shape[::-1], dtype)
-    for index, (column, values) in enumerate(zip(columns, batch, strict=True)):
-        array[:, index] = _typed(column, values)
-    return array
+    array = np.empty(batch.shape, dtype)
+    for typed, column, values in zip(array, columns, batch, strict=True):
+        typed[:] = _typed(column, values)
+    return np.ascontiguousarray(array.T)
 
 
 @saved_part
@@ -215,6 +238,6 @@ def _as_sparse(build: Any, container: type, columns: list[Column], batch: Floats
 
 
 def _typed(column: Column, values: Floats) -> np.ndarray:
-    if column.kind == "whole":
+    if column.kind == "whole" and not column.has_missing:
         return values.astype(np.int64 if column.ceiling < 2**63 else np.uint64)
     return column.decoded(values)

@@ -1,0 +1,88 @@
+"""Where a feature's bins lie along the axis of a plot, and how that axis is labelled."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from .._runtime.arrays import Floats, Mask
+from .grid import Grid
+
+_MOST_TICKS, _MOST_NUMBERS = 30, 10
+_MISSING_WIDTH = 0.2  # of the numbers' range
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Bins stand `at` their centres, between `edges`, and their support is drawn in `bars`.
+
+    Lines pass through the bins that are `joined`: numbers, but for the missing ones, which stand
+    apart at the end.
+    """
+
+    name: str
+    kind: str
+    centers: np.ndarray
+    at: Floats
+    edges: Floats
+    bars: Floats
+    joined: Mask
+    is_regular: bool
+
+    def label(self, ax: Axes, axis: int) -> None:
+        ruler: Any = ax.yaxis if axis else ax.xaxis
+        (ax.set_ylim if axis else ax.set_xlim)(*self.edges[[0, -1]])
+        ruler.set_label_text(self.name, parse_math=False)
+        if self.kind in ("real", "whole") and self.joined.all():
+            return
+        places, values = self._ticks()
+        if self.kind != "categories" and not self.joined[-1]:
+            (ax.axhline if axis else ax.axvline)(self.edges[-2], color="black", linewidth=0.8)
+            places, values = [*places, self.at[-1]], [*values, None]
+        labels = list(map(text_of, values))
+        is_crowded = axis == 0 and sum(map(len, labels)) > 24
+        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        ruler.set_ticks(places, labels, parse_math=False, **slant)
+
+    def _ticks(self) -> tuple[list[float], list[Any]]:
+        if self.kind == "categories":
+            shown = slice(None, None, -(-len(self.at) // _MOST_TICKS))
+            return self.at[shown].tolist(), self.centers[shown].tolist()
+        numbers = self.at[self.joined]
+        are_apart = (np.diff(numbers) >= np.ptp(numbers) / _MOST_NUMBERS).all()
+        if self.kind != "levels" or not are_apart:
+            low, high = self.edges[[0, len(numbers)]]
+            numbers = np.asarray(MaxNLocator(5, steps=[1, 2, 5]).tick_values(low, high))
+            numbers = numbers[(low <= numbers) & (numbers <= high)]
+        return numbers.tolist(), numbers.tolist()
+
+
+def layout(grid: Grid, axis: int) -> Layout:
+    kind, centers = grid.kinds[axis], grid.centers[axis]
+    is_text = kind == "categories"
+    at = np.arange(len(centers), dtype=np.float64) if is_text else centers.astype(np.float64)
+    present = ~np.isnan(at)
+    numbers = at[present]
+    gaps = np.diff(numbers) if len(numbers) > 1 else np.ones(1)
+    gaps = np.concatenate([gaps[:1], gaps[: len(numbers) - 1], gaps[-1:]])
+    usual = gaps[1:-1].mean() if len(numbers) > 1 else 1.0
+    before, after = np.minimum(gaps[[0, -1]], usual) / 2
+    edges = np.concatenate(
+        [numbers[:1] - before, numbers[:-1] + gaps[1:-1] / 2, numbers[-1:] + after]
+    )
+    is_regular = kind in ("real", "whole") and np.allclose(gaps, usual, rtol=1e-3, atol=0)
+    bars = np.minimum(np.minimum(gaps[1:], gaps[:-1]), usual) * (1 if is_regular else 0.8)
+    if not present.all():
+        width = max(_MISSING_WIDTH * (edges[-1] - edges[0]), usual)
+        at = np.append(numbers, edges[-1] + width / 2)
+        edges, bars = np.append(edges, edges[-1] + width), np.append(bars, bars.max())
+    joined = present & (not is_text)
+    return Layout(grid.features[axis], kind, centers, at, edges, bars, joined, is_regular)
+
+
+def text_of(label: Any) -> str:
+    if label is None:
+        return "(missing)"
+    return f"{label:.10g}" if isinstance(label, float) else str(label).strip() or "(blank)"
