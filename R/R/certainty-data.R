@@ -43,13 +43,13 @@ send_column <- function(values, name, is_used, as_levels) {
 }
 
 drawn_column <- function(original, values, is_row) {
-  values <- as.vector(values)
   if (is_row) {
-    values <- unname(original[values])
+    values <- unname(original[as.vector(values)])
   } else if (is.integer(original)) {
     values <- as.integer(values)
-  } else if (anyNA(values)) {
-    values[is.na(values)] <- NA
+  } else {
+    values <- as.vector(values)
+    if (anyNA(values)) values[is.na(values)] <- NA
   }
   if (is.matrix(original)) matrix(values, dimnames = list(NULL, colnames(original))) else values
 }
@@ -68,7 +68,7 @@ drawn_frame <- function(batch, frame, carried) {
 
 # What the model is given of a batch. Some refuse a missing value in a column that they never use.
 model_input <- function(x, frame, roles) {
-  if (is.null(roles)) {
+  if (is.null(roles$used)) {
     return(function(rows) in_container_of(x, rows))
   }
   if (roles$by_position) {
@@ -86,6 +86,6 @@ in_container_of <- function(x, frame) {
     return(frame[[1]])
   }
   values <- as.matrix(frame)
-  dimnames(values) <- if (!is.null(colnames(x))) list(NULL, colnames(x))
+  dimnames(values) <- if (!is.null(colnames(x))) list(NULL, names(frame))
   if (is.matrix(x)) values else Matrix::Matrix(values, sparse = inherits(x, "sparseMatrix"))
 }

@@ -7,7 +7,7 @@ call_argument <- function(model, name) {
 
 names_in <- function(expressions) unique(unlist(lapply(expressions, all.vars)))
 
-# The roles of the columns of x, or NULL if the model does not tell. `used` are the model's inputs,
+# The roles of the columns of x, as far as the model tells them. `used` are the model's inputs,
 # predict() asks for the `needed`, and the `dropped` are no features. `reads` holds the expressions
 # that the inputs enter by.
 column_roles <- function(model, x) {
@@ -17,9 +17,9 @@ column_roles <- function(model, x) {
   terms <- model_terms(model)
   roles <- if (is.null(terms)) roles_by_name(model, x) else roles_by_formula(model, terms)
   if (is.null(roles)) {
-    return(NULL)
+    return(response_roles(model))
   }
-  roles$used <- names_in(roles$reads)
+  roles$used <- as.character(names_in(roles$reads))
   roles$needed <- union(roles$needed, roles$used)
   roles$weights <- weights_of(model)
   roles$dropped <- setdiff(names_in(c(roles$response, roles$weights)), roles$used)
@@ -27,6 +27,29 @@ column_roles <- function(model, x) {
   if (is.null(roles$target)) roles$unknown <- setdiff(names(x), c(roles$used, roles$dropped))
   roles$dropped <- c(roles$dropped, roles$unknown)
   roles
+}
+
+# The model's formula, of which some keep only what was typed in their call.
+formula_of <- function(model) {
+  if (inherits(model, "workflow")) {
+    return(model$pre$mold$blueprint$formula)
+  }
+  model <- engine_of(model)
+  found <- c(list(or_null(stats::formula(model))), as.list(or_null(stats::getCall(model))))
+  Find(function(formula) rlang::is_call(formula, "~", 2), found)
+}
+
+# What to call a response that is made of `columns`.
+target_of <- function(model, columns) {
+  response <- formula_of(model)[[2]]
+  if (setequal(all.vars(response), columns)) deparse1(response) else toString(columns)
+}
+
+# For a model whose inputs are not known.
+response_roles <- function(model) {
+  response <- all.vars(formula_of(model)[[2]])
+  if (inherits(model, "model_fit")) response <- model$preproc$y_var
+  if (length(response)) list(dropped = response, target = target_of(model, response))
 }
 
 # The model that parsnip or workflows have fitted, and else the model itself.
@@ -41,7 +64,6 @@ model_terms <- function(model) {
   }
   terms <- if (inherits(model, "model_fit")) model$preproc$terms
   if (is.null(terms)) terms <- or_null(stats::terms(engine_of(model)))
-  if (is.null(terms) && isS4(model)) terms <- attr(model, "terms")
   if (inherits(terms, "terms")) terms
 }
 
@@ -62,12 +84,13 @@ response_of <- function(model) {
 
 # For a model that keeps no terms, but the names of its inputs.
 roles_by_name <- function(model, x) {
-  response <- NULL
+  response <- carried <- NULL
   inputs <- switch(c(intersect(class(model), named_classes), "other")[1],
     workflow = {
-      columns <- model$pre$mold$blueprint$ptypes
-      response <- names(columns$outcomes)
-      names(columns$predictors)
+      blueprint <- model$pre$mold$blueprint
+      response <- names(blueprint$ptypes$outcomes)
+      carried <- unlist(lapply(blueprint$extra_role_ptypes, names), use.names = FALSE)
+      names(blueprint$ptypes$predictors)
     },
     ranger = {
       response <- model$dependent.variable.name
@@ -89,8 +112,8 @@ roles_by_name <- function(model, x) {
     return(NULL)
   }
   list(
-    reads = lapply(inputs, as.name), response = lapply(response, as.name),
-    target = if (length(response)) toString(response), environment = baseenv(),
+    reads = lapply(inputs, as.name), needed = carried, response = lapply(response, as.name),
+    target = if (length(response)) target_of(model, response), environment = baseenv(),
     by_position = !length(response)
   )
 }
@@ -130,8 +153,7 @@ random_effects <- function(model) {
     slopes <- names_in(stats::formula(model$modelStruct$reStruct))
     return(list(columns = c(slopes, groups), groups = groups))
   }
-  formula <- or_null(stats::formula(model))
-  bars <- if (inherits(formula, "formula")) bars_in(formula[[length(formula)]])
+  bars <- bars_in(formula_of(model)[[3]])
   list(columns = names_in(bars), groups = names_in(lapply(bars, `[[`, 3)))
 }
 

@@ -129,7 +129,7 @@ curve_canvas <- function(grid, axis, data, limits) {
       inherit.aes = FALSE
     ) +
     ggplot2::expand_limits(x = range(data$from, data$to), y = limits) +
-    (if (length(axis$divider)) ggplot2::geom_vline(xintercept = axis$divider, linewidth = 0.3)) +
+    axis$divider +
     axis$scale +
     ggplot2::scale_y_continuous(breaks = function(range) {
       Filter(function(tick) tick >= limits[1], pretty(limits))
@@ -145,7 +145,7 @@ curve_canvas <- function(grid, axis, data, limits) {
 curve_marks <- function(axis, data) {
   data <- data[!is.na(data$value), ]
   mapping <- ggplot2::aes(y = .data$value, colour = .data$output, group = .data$stretch)
-  size <- if (axis$kind %in% c("real", "whole")) 1.2 else 2
+  size <- if (axis$kind %in% c("levels", "categories")) 2 else 1.2
   list(
     ggplot2::geom_line(mapping, data[!data$is_alone, ], linewidth = 0.7),
     ggplot2::geom_point(mapping, data[data$is_alone | !axis$is_regular, ], size = size)
@@ -166,7 +166,9 @@ certainty_curves <- function(view, output) {
   bar$colour <- band$fill <- ggplot2::aes(fill = .data$output)$fill
   errors <- list(
     ggplot2::geom_ribbon(band, shown[is_banded, ], alpha = 0.25),
-    ggplot2::geom_linerange(bar, shown[!is_banded, ], alpha = 0.3, linewidth = 3, show.legend = FALSE)
+    ggplot2::geom_linerange(bar, shown[!is_banded, ],
+      alpha = 0.3, linewidth = 3, show.legend = FALSE
+    )
   )
   has_rejections <- any(data$value != data$mean, na.rm = TRUE)
   kept <- ggplot2::aes(y = .data$mean, colour = .data$output)
@@ -205,12 +207,14 @@ certainty_heatmap <- function(view, output, limits = NULL) {
   across <- grid_axis(view, 1)
   up <- grid_axis(view, 2)
   is_empty <- is.na(shown$cells$value)
-  tile <- ggplot2::aes(xmin = .data$x.from, xmax = .data$x.to, ymin = .data$y.from, ymax = .data$y.to)
+  tile <- ggplot2::aes(
+    xmin = .data$x.from, xmax = .data$x.to, ymin = .data$y.from, ymax = .data$y.to
+  )
+  no_data <- ggplot2::aes(alpha = "No data")
   ggplot2::ggplot(shown$cells, tile) +
-    ggplot2::geom_rect(ggplot2::aes(alpha = "No data"), shown$cells[is_empty, ], fill = no_data_fill) +
+    ggplot2::geom_rect(no_data, shown$cells[is_empty, ], fill = no_data_fill) +
     ggplot2::geom_rect(ggplot2::aes(fill = .data$value), shown$cells[!is_empty, ]) +
-    (if (length(across$divider)) ggplot2::geom_vline(xintercept = across$divider, linewidth = 0.3)) +
-    (if (length(up$divider)) ggplot2::geom_hline(yintercept = up$divider, linewidth = 0.3)) +
+    across$divider + up$divider +
     across$scale + up$scale +
     ggplot2::scale_fill_viridis_c(shown$name,
       limits = if (is.null(limits)) shown$limits else limits,

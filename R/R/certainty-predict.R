@@ -33,7 +33,21 @@ prediction_function <- function(model, rows) {
   if (is.null(found)) by_type(model, rows) else found
 }
 
-predicting <- function(model, ...) function(newdata) stats::predict(model, newdata, ...)
+# An effect moves rows between the groups of a mixed model, so nested groups meet in new ways. A
+# group that the model has not seen has no random effect.
+predicting <- function(model, ...) {
+  if (inherits(model, "merMod")) {
+    return(function(newdata) stats::predict(model, newdata, allow.new.levels = TRUE, ...))
+  }
+  function(newdata) {
+    found <- stats::predict(model, newdata, ...)
+    for (level in if (inherits(model, "lme")) rev(seq_along(model$groups)) - 1) {
+      unseen <- is.na(found)
+      if (any(unseen)) found[unseen] <- stats::predict(model, newdata, level = level, ...)[unseen]
+    }
+    found
+  }
+}
 
 # Marks several columns as a regression's outputs.
 of_values <- function(predict) structure(predict, is_classifier = FALSE)

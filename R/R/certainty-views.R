@@ -121,6 +121,7 @@ find_features <- function(map, features) {
 
 as_grid_frame <- function(long, map, places, class) {
   kinds <- vapply(map$draws$columns[places], `[[`, "", "kind")
+  kinds[unlist(long$kinds) == "quantiles"] <- "quantiles"
   bins <- lapply(seq_along(places), function(axis) {
     centers <- as.vector(long$centers[[axis]])[long$indices[[axis]]]
     if (kinds[axis] != "categories") {

@@ -125,12 +125,12 @@ read_model <- function(model, x, predict_function) {
   frame <- as_column_frame(x)
   roles <- column_roles(model, frame)
   if (is_given && !all(roles$used %in% names(frame))) { # the function makes the model's inputs
-    roles <- list(dropped = setdiff(roles$dropped, roles$unknown), target = roles$target)
+    roles <- response_roles(model)
   }
   check_roles(roles, frame)
   counts <- if (is.null(roles$used)) rep(1, nrow(frame)) else case_counts(model, frame, roles)
   if (any(counts == 0)) frame <- frame[counts > 0, , drop = FALSE]
-  input <- model_input(x, frame, if (!is_given && !is.null(roles$used)) roles)
+  input <- model_input(x, frame, if (!is_given) roles)
   predict <- if (is_given) {
     users_prediction(model, predict_function)
   } else {

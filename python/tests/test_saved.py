@@ -124,6 +124,23 @@ def test_maps_give_views_and_call_their_models(opened):
     assert long_petals[-1] - long_petals[0] > 0.9
 
 
+def test_a_map_that_found_doses_by_trial_calls_its_model_with_them(opened):
+    effect = opened("map-of-doses").effect(0)  # of whether the dose is 1
+    assert_allclose(effect.centers[0], [0.1, 1, 2.3])
+    assert_allclose(effect.effect[:, 0], np.array([-1, 2, -1]) / 3)
+
+
+def test_maps_give_importance_and_quantile_views(opened):
+    fitted = opened("map")
+    importance = fitted.importance().set_index("feature")["importance"].sort_index()
+    assert_allclose(importance, np.abs(SLOPES) * IRIS[::5].std(ddof=0), atol=1e-12)
+    assert saved_again(fitted.importance()).equals(fitted.importance())
+    assert fitted.view(2, bins="quantile").support.sum() == pytest.approx(
+        fitted.view(2).support.sum()
+    )
+    assert (fitted.get_params()["bandwidth"], fitted.get_params()["categorical"]) == (0.02, None)
+
+
 def line(x):
     values = x.toarray() if sparse.issparse(x) else np.asarray(x, float)
     return values @ SLOPES + (values[:, 3] == 0.25)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import norm
 
 from case_list import decode, write_topic
-from certainty_oracle import bin_edges, least_support, masses
+from certainty_oracle import accumulated_effects, bin_edges, deviations, least_support, masses
 
 LOANS = {"fixture": "certainty/loans.csv"}
 loans = decode(LOANS)
@@ -33,8 +33,9 @@ def centers(column, resolution):
 
 def risk_by_home(richest=np.inf):
     """The mean probability of each class at each level, counting richer draws as 0."""
-    steps = norm.ppf((np.arange(2000) + 0.5) / 2000) * 0.02 * np.ptp(income)
-    drawn = np.maximum(income[:, None] + steps, 0)
+    widths, is_kept = deviations(income)
+    steps = np.outer(widths * ~is_kept, norm.ppf((np.arange(2000) + 0.5) / 2000))
+    drawn = np.clip(income[:, None] + steps, income.min(), income.max())
     second = drawn / (drawn + 20 + 30 * loans[["late_payments"]].to_numpy())
     per_row = np.column_stack([(p * (drawn <= richest)).mean(axis=1) for p in (1 - second, second)])
     return np.concatenate([per_row[loans["home"] == home].mean(axis=0) for home in HOMES])
@@ -53,20 +54,54 @@ def exact_cases():
     yield case(
         "text by number, few draws", of("risk", "home", "income", **options), expected=expected
     )
-    is_supported = masses(income).sum(axis=0) >= least_support(1)
-    row_centers = centers(income, 50)[np.digitize(income, bin_edges(income)[1:-1])]
-    line = 2 * (centers(income, 50) - row_centers.mean())
+    knots = accumulated_effects(np.ravel, income[:, None], 0)[0]
+    ages = accumulated_effects(np.ravel, loans[["age"]].to_numpy(), 0)[0]
     effects = {
-        "income": np.where(is_supported, line, np.nan),
+        "income": 2 * (knots - income.mean()),
         "late_payments": -30 * (np.arange(5) - loans["late_payments"].mean()),
         "home": 40 * (np.array([1, 0, 0]) - at_home[:, 0].mean()),
-        "age": np.zeros(50),
+        "age": np.zeros(len(ages)),
     }
     for feature, effect in effects.items():
         arguments = {"model": "score", "x": LOANS, "feature": feature, "n_samples": 100}
         yield case(
             f"effect of {feature}", arguments, "certainty_effect_of", expected={"effect": effect}
         )
+
+
+def table_cases():
+    parts = [2 * income, 30 * loans["late_payments"], 40 * (loans["home"] == "own")]
+    sizes = dict(zip(["income", "late_payments", "home"], map(np.std, parts), strict=True))
+    ranked = sorted(loans, key=lambda name: -sizes.get(name, 0))
+    expected = {"feature": ranked, "importance": [sizes.get(name, 0) for name in ranked]}
+    arguments = {"model": "score", "x": LOANS, "n_samples": 100}
+    yield case("importance", arguments, "certainty_importance_of", expected=expected)
+
+    holed = {"matrix": [[1, 7], [1, 7], [5, 7], [None, 9], [5, 9], [None, 9]]}
+    arguments = {"model": "filled", "x": holed, "n_samples": 100}
+    expected = {
+        "value": [1, 5, np.nan, 7, 9],
+        "mean": [1, 5, -1, 7 / 3, 1],
+        "support": [2, 2, 2, 3, 3],
+    }
+    yield case(
+        "every view, with missing numbers", arguments, "certainty_table_of", expected=expected
+    )
+
+    by_age = (parts[0] - parts[1] + parts[2]).groupby(loans["age"])
+    arguments = of("score", "age", categorical=["age", "income"], n_samples=4000)
+    expected = {"mean": by_age.mean().to_numpy(), "support": by_age.size().to_numpy()}
+    yield case("declared categories", arguments, expected=expected)
+
+    skewed = 1.05 ** np.arange(120)
+    edges = np.r_[0, (skewed[29:-1:30] + skewed[30::30]) / 2, 0]
+    expected = {"centers": skewed[14::30], "support": masses(skewed, 4, edges=edges).sum(axis=0)}
+    arguments = {"x": {"matrix": skewed[:, None]}, "bins": "quantile", "resolution": 4}
+    yield case("quantile bins", arguments, "certainty_at_first_position", expected=expected)
+    arguments = of("risk", "income", "home", bins="quantile", resolution=2, n_samples=2000)
+    yield case(
+        "quantile bins by levels", arguments, expected={"home": np.repeat(HOMES, 2).tolist() * 2}
+    )
 
 
 def sampled_cases():
@@ -94,8 +129,8 @@ def refusals():
     yield case("an unknown feature", of("score", "incme", **few), error='Did you mean "income"')
     yield case("the wrong shape", of("too short", "age", **few), error="wrong shape, 3 x 1, for 25")
     yield case("NaN from the model", of("not a number", "age", **few), error="NaN for 25 of 25")
-    holed = {"matrix": [[1, 2], [3, 4], [5, None]]}
-    where = {"python": "row 2, column 1 is missing", "r": 'row 3, column "V2" is missing'}
+    holed = {"matrix": [[1, 2], [3, 4], [None, 5]]}
+    where = {"python": 'row 2, column "x0" is missing', "r": 'row 3, column "V1" is missing'}
     yield case("a missing number", of("first column", "x", x=holed), error=where)
     too_many = of("score", "income", "savings", "age", "home", resolution=20_000, **few)
     yield case("a view too large", too_many, error="GiB of memory.*fewer features")
@@ -107,9 +142,11 @@ def refusals():
 
 write_topic(
     "certainty",
-    [*exact_cases(), *sampled_cases(), *refusals()],
+    [*exact_cases(), *table_cases(), *sampled_cases(), *refusals()],
     counterparts={"CertaintyMap": "certainty_map"},
+    python_only={"Importance": "R's result is a data frame with an S3 class."},
     r_only={
+        "certainty_importance": "In Python it is the method CertaintyMap.importance.",
         "certainty_view": "In Python it is the method CertaintyMap.view.",
         "certainty_effect": "In Python it is the method CertaintyMap.effect.",
     },

@@ -25,16 +25,16 @@ test_that("parsnip and workflows give probabilities, and count case weights", {
   flow <- workflows::workflow(formula, logistic)
   counted <- transform(cases, Freq = parsnip::frequency_weights(Freq))
   for (map in list(
-    quick_map(parsnip::fit(logistic, formula, people), people),
-    quick_map(parsnip::fit_xy(logistic, people[1:3], people$Survived), people),
-    quick_map(parsnip::fit(flow, people), people),
-    quick_map(parsnip::fit(logistic, formula, cases, case_weights = counted$Freq), cases[1:4]),
-    quick_map(parsnip::fit(workflows::add_case_weights(flow, Freq), counted), counted)
+    certainty_map(parsnip::fit(logistic, formula, people), people),
+    certainty_map(parsnip::fit_xy(logistic, people[1:3], people$Survived), people),
+    certainty_map(parsnip::fit(flow, people), people),
+    certainty_map(parsnip::fit(logistic, formula, cases, case_weights = counted$Freq), cases[1:4]),
+    certainty_map(parsnip::fit(workflows::add_case_weights(flow, Freq), counted), counted)
   )) {
     expect_identical(map$features, c("Class", "Sex", "Age"))
     expect_identical(map$outputs, c("No", "Yes"))
     expect_identical(map$shows, "probabilities")
-    expect_equal(means_of(map, "Sex"), by_sex, tolerance = 0.01)
+    expect_equal(means_of(map, "Sex"), by_sex, tolerance = 1e-6)
   }
 })
 
@@ -66,6 +66,24 @@ test_that("mixed models use their groups, however many and however they are code
   expect_map(quick_map(model, trial), "probabilities", c("FALSE", "TRUE"), fitted(model), trial)
 })
 
+test_that("nested groups are mapped, though an effect mixes them", {
+  x <- as.data.frame(nlme::Pixel)
+  x$Side <- paste(x$Dog, x$Side)
+  nested <- lme4::lmer(pixel ~ day + (1 | Dog / Side), x)
+  for (model in list(nested, nlme::lme(pixel ~ day, x, ~ 1 | Dog / Side))) {
+    map <- quick_map(model, x)
+    expected <- tapply(fitted(model), x$Dog, mean)
+    expect_equal(means_of(map, "Dog"), as.vector(expected))
+  }
+})
+
+test_that("a workflow gets the columns that its recipe carries along", {
+  x <- transform(two, name = paste("flower", 1:100))
+  recipe <- recipes::update_role(recipes::recipe(Petal.Width ~ ., x), name, new_role = "label")
+  model <- parsnip::fit(workflows::workflow(recipe, parsnip::linear_reg()), x)
+  expect_map(quick_map(model, x), "values", "Petal.Width", fitted(lm(Petal.Width ~ ., two)))
+})
+
 test_that("a binomial glmmPQL gives probabilities of its own response", {
   x <- MASS::bacteria
   model <- MASS::glmmPQL(y ~ trt + I(week > 2), ~ 1 | ID, binomial, x, verbose = FALSE)
@@ -94,6 +112,12 @@ test_that("the response is never a feature", {
     predicted <- if (inherits(model, "ranger")) predict(model, two)[[1]] else predict(model, two)
     expect_map(map, "values", map$outputs[1], unlist(predicted))
   }
+  logged <- quick_map(ranger::ranger(log(Petal.Width) ~ bed, two, num.trees = 5), two)
+  expect_identical(logged$outputs, "log(Petal.Width)")
+  growth <- nlme::nlme(height ~ SSasymp(age, top, start, rate), Loblolly, top + start + rate ~ 1,
+    random = top ~ 1, start = c(103, -8.5, -3.3)
+  )
+  expect_identical(quick_map(growth, Loblolly)$features, c("age", "Seed"))
   bayes <- e1071::naiveBayes(Species ~ Petal.Length + bed, two)
   map <- quick_map(bayes, two)
   expect_identical(map$features, c("Petal.Length", "bed"))

@@ -12,6 +12,8 @@ loans <- withr::with_seed(1, {
 
 quick_map <- function(...) certainty_map(..., n_samples = 2000)
 
+spread <- function(values) sqrt(mean((values - mean(values))^2))
+
 batches_for <- function(x) {
   seen <- list()
   quick_map(function(rows) {
@@ -79,7 +81,7 @@ test_that("a predict method that gives labels is asked for probabilities", {
 
 test_that("terms that fail beyond the data get input inside it", {
   model <- lm(age ~ log(income), loans)
-  view <- certainty_view(quick_map(model, loans), "home")
+  view <- certainty_view(quick_map(model, loans, bandwidth = 0.02), "home")
   expect_true(all(view$mean > min(fitted(model)) & view$mean < max(fitted(model))))
   for (model in list(
     lm(mpg ~ sqrt(5.424 - wt) + poly(hp, 2) + scale(qsec), mtcars),
@@ -88,11 +90,14 @@ test_that("terms that fail beyond the data get input inside it", {
     lm(mpg ~ relevel(factor(cyl), "6") + factor(vs, labels = c("v", "s")), mtcars),
     loess(mpg ~ wt, mtcars)
   )) {
-    expect_false(anyNA(certainty_view(quick_map(model, mtcars), "am")$mean))
+    for (bandwidth in list("auto", 0.02)) {
+      map <- quick_map(model, mtcars, bandwidth = bandwidth)
+      expect_false(anyNA(certainty_view(map, "am")$mean))
+    }
   }
 })
 
-test_that("decimals are levels only where the model reads their exact values", {
+test_that("a few decimals are levels, which the model may read exactly", {
   for (formula in c(
     len ~ supp + I(dose == 0.5), len ~ supp * I(dose %in% c(1, 2)), len ~ dose + I(dose == 1),
     len ~ supp + match(dose, c(2, 0.5, 1))
@@ -104,15 +109,14 @@ test_that("decimals are levels only where the model reads their exact values", {
   }
   picky <- function(rows) if (all(rows$dose %in% c(0.5, 1, 2))) rows$dose else stop("no such dose")
   expect_equal(certainty_view(quick_map(picky, ToothGrowth), "dose")$mean, c(0.5, 1, 2))
-  smooth <- quick_map(lm(len ~ log(dose) + I(dose > 1), ToothGrowth), ToothGrowth)
-  expect_identical(nrow(certainty_view(smooth, "dose")), 50L)
 })
 
 test_that("a function that looks up many integer codes gets each row's own", {
   shops <- withr::with_seed(1, data.frame(code = sort(sample(9000, 80)), risk = runif(80)))
   look_up <- function(rows) shops$risk[match(rows$code, shops$code)]
-  view <- certainty_view(quick_map(look_up, shops["code"]), "code")
-  expect_equal(view$code, shops$code)
+  expect_equal(certainty_importance(quick_map(look_up, shops))$importance[1], spread(shops$risk))
+  view <- certainty_view(quick_map(look_up, shops, categorical = "code"), "code")
+  expect_identical(levels(view$code), as.character(shops$code))
   expect_equal(view$mean, shops$risk)
 })
 
@@ -137,15 +141,54 @@ test_that("whole-number weights count as that many rows", {
   expect_equal(certainty_view(quick_map(tree, people), "Sex")$support, c(1731, 1731, 470, 470))
 })
 
-test_that("successes and failures count as rows, in smoothed columns too", {
-  trials <- data.frame(dose = c(0.1, 0.12, 0.5, 0.53, 1), hit = c(1, 90, 2, 300, 8))
-  trials$miss <- c(9, 400, 1, 100, 1)
+test_that("successes and failures count as rows, in binned columns too", {
+  trials <- data.frame(dose = sqrt(1:60), hit = rep(c(1, 90, 2, 300, 8), 12), miss = 60:1)
   model <- glm(cbind(hit, miss) ~ dose, binomial, trials)
-  view <- subset(certainty_view(certainty_map(model, trials), "dose"), output == "success")
-  mass <- sapply(trials$dose, function(at) diff(pnorm(seq(0.1, 1, length.out = 51), at, 0.018)))
-  expect_equal(view$support, as.vector(mass %*% (trials$hit + trials$miss)))
+  totals <- trials$hit + trials$miss
+  map <- certainty_map(model, trials, bandwidth = 0.02)
+  view <- subset(certainty_view(map, "dose"), output == "success")
+  edges <- seq(1, sqrt(60), length.out = 51)
+  mass <- sapply(trials$dose, function(at) diff(pnorm(edges, at, 0.02 * (sqrt(60) - 1))))
+  expect_equal(view$support, as.vector(mass %*% totals))
   at_centers <- unname(predict(model, view, type = "response"))
   expect_lt(max(abs(view$mean - at_centers), na.rm = TRUE), 0.01)
+  expect_equal(certainty_importance(map)$importance, spread(rep(fitted(model), totals)))
+})
+
+test_that("a code for never keeps its own prediction", {
+  visits <- withr::with_seed(1, {
+    days <- ifelse(runif(5000) < 0.8, 999, sample(0:120, 5000, replace = TRUE))
+    data.frame(days, back = runif(5000) < ifelse(days == 999, 0.5, plogis(1 - days / 40)))
+  })
+  model <- glm(back ~ days + I(days == 999), binomial, visits)
+  never <- subset(certainty_view(quick_map(model, visits), "days"), output == "TRUE")[50, ]
+  expect_equal(never$mean, mean(visits$back[visits$days == 999]))
+  expect_equal(never$support, sum(visits$days == 999))
+})
+
+test_that("importance ranks the features, and chooses those of the default plot", {
+  withr::local_pdf(NULL)
+  model <- lm(cbind(mpg, qsec) ~ wt + hp, mtcars)
+  map <- quick_map(model, mtcars)
+  expected <- abs(coef(model)[-1, ]) * c(spread(mtcars$wt), spread(mtcars$hp))
+  means <- unname(sort(rowMeans(expected), TRUE))
+  expect_equal(certainty_importance(map)$importance, c(means, rep(0, 7)))
+  ranked <- certainty_importance(map, "qsec")
+  expect_identical(ranked$feature[1:2], c("hp", "wt"))
+  expect_equal(ggplot2::layer_data(plot(ranked))$xmax[1:2], unname(expected[2:1, "qsec"]))
+  expect_identical(plot(quick_map(lm(mpg ~ wt, mtcars), mtcars))$scales$get_scales("x")$name, "wt")
+  expect_error(certainty_importance(map, "hp"), "no output")
+})
+
+test_that("numeric levels stand on a numeric axis, and missing numbers apart", {
+  withr::local_pdf(NULL)
+  doses <- data.frame(dose = rep(c(0, 1, 2, 5, 10, 100, NA), 6), weight = c(NA, sqrt(1:41)))
+  map <- quick_map(function(rows) ifelse(is.na(rows$dose), -1, 2 * rows$dose), doses)
+  drawn <- plot(certainty_view(map, "dose"))$data
+  expect_equal(drawn$at[1:6], c(0, 1, 2, 5, 10, 100))
+  expect_equal(drawn$value, c(2 * drawn$at[1:6], -1))
+  expect_identical(drawn$is_alone, 1:7 == 7)
+  expect_no_warning(print(plot(map, 1:2, bins = "quantile")))
 })
 
 test_that("rows that the model did not fit are left out of its own data", {

@@ -31,4 +31,6 @@ test_that("a saved map of a straight line gives its slope", {
   effect <- certainty_effect(saved$map, "Petal.Length")
   expect_equal(diff(effect$effect) / diff(effect$Petal.Length), rep(slope, 4))
   expect_true(all(diff(certainty_view(saved$map, "Petal.Length")$mean) > 0))
+  expect_true(all(diff(certainty_view(saved$map, 1, bins = "quantile")$mean) > 0))
+  expect_equal(certainty_importance(saved$map)$importance, slope * sd(iris[[3]]), tolerance = 0.05)
 })

@@ -1,5 +1,7 @@
-"""Certainty maps: speed, memory, the gain from adaptive sampling, and error bars' coverage."""
+"""Certainty maps: speed, memory, bias on real tables, the gain from adaptive draws, coverage."""
 
+import io
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,9 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from harness import Row, duration, faster, fits_in, measure
+from harness import ROOT, Row, duration, faster, fits_in, measure
 
 MANY_DRAWS = 1_000_000
+SKLEARN_TABLES = ["breast_cancer", "diabetes", "digits", "iris", "wine"]
+# Each with the column whose upper half is the class to predict.
+R_TABLES = {
+    "airquality": "Temp",
+    "mtcars": "mpg",
+    "penguins": "body_mass",
+    "quakes": "mag",
+    "state.x77": "Income",
+    "ggplot2::diamonds": "price",
+    "ggplot2::txhousing": "median",
+    "MASS::Boston": "medv",
+    "MASS::fgl": "RI",
+    "MASS::mammals": "brain",
+}
 # Rows, the features viewed, and whether sampling is adaptive.
 COVERAGE_DESIGNS = [
     (300, [0], True),
@@ -79,6 +95,87 @@ def normal_numbers() -> Callable[[], Any]:
     return lambda: np.random.default_rng(0).standard_normal((MANY_DRAWS, 30))
 
 
+def pixels(scaled: bool, with_importance: bool) -> Callable[[], Any]:
+    from sklearn.linear_model import LinearRegression
+
+    from repcheck import CertaintyMap
+
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 256, (5000, 784), np.uint8) * (rng.random((5000, 784)) < 0.2)
+    x = x / 255 if scaled else x
+    model = LinearRegression().fit(x, rng.random(len(x)))
+
+    def run() -> None:
+        fitted = CertaintyMap(model).fit(x)
+        if with_importance:
+            fitted.importance()
+
+    return run
+
+
+def wide_table() -> Iterator[Row]:
+    work, as_floats = "5,000 rows of 784 integer pixels", measure(pixels, True, False)
+    yield faster(
+        f"{work}: fit", measure(pixels, False, False), "the same as floats", as_floats, 0.8
+    )
+    seconds = measure(pixels, False, True).seconds
+    yield Row(f"{work}: fit and importance", duration(seconds), "under 10 s", seconds < 10)
+
+
+def real_tables() -> Iterator[tuple[Any, Any]]:
+    """The numeric columns of each, and a class."""
+    import pandas as pd
+    from sklearn import datasets
+
+    for name in SKLEARN_TABLES:
+        x, y = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
+        yield x, y > y.mean()
+    for name, target in R_TABLES.items():
+        command = [
+            ROOT / ".venv" / "bin" / "Rscript",
+            "-e",
+            f"write.csv({name}, row.names = FALSE)",
+        ]
+        x = pd.read_csv(io.BytesIO(subprocess.check_output(command))).dropna(subset=target)
+        y = x.pop(target)
+        yield x.select_dtypes("number"), y > y.median()
+
+
+def unrelated_views() -> Iterator[Row]:
+    from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    from repcheck import CertaintyMap
+
+    models = {
+        "logistic regression": make_pipeline(
+            SimpleImputer(), StandardScaler(), LogisticRegression()
+        ),
+        "a forest": RandomForestClassifier(30, random_state=0),
+        "boosting": HistGradientBoostingClassifier(max_iter=40, random_state=0),
+    }
+    rng = np.random.default_rng(0)
+    tables = [(x.assign(coin=rng.integers(0, 2, len(x))), y) for x, y in real_tables()]
+    for name, model in models.items():
+        errors = []
+        for x, y in tables:
+            second = model.fit(x, y).predict_proba(x)[:, 1]
+            expected = [second[x["coin"] == side].mean() for side in (0, 1)]
+            views = [CertaintyMap(model, bandwidth=b).fit(x).view("coin") for b in ("auto", 0.02)]
+            errors.append([np.abs(view.mean[:, 1] - expected).max() for view in views])
+        automatic, fixed = np.max(errors, axis=0)
+        yield Row(
+            f"The view of a coin toss against the model's mean on the rows: {name}, the worst of "
+            f"{len(tables)} tables from scikit-learn and R",
+            f"{automatic:.3f}; {fixed:.3f} with `bandwidth=0.02`",
+            "under 0.02",
+            automatic < 0.02,
+        )
+
+
 def speed() -> Iterator[Row]:
     theirs = measure(partial_dependence_curves)
     yield faster("The study's 30 curves", measure(our_curves), "`partial_dependence`", theirs, 10)
@@ -130,8 +227,8 @@ def error_bars() -> Iterator[Row]:
     for n_rows, features, adaptive in COVERAGE_DESIGNS:
         share = measure(covered, n_rows, features, adaptive).result
         yield Row(
-            f"Coverage of 95% error bars: probit model, {n_rows:,} rows, {len(features)}-D view, "
-            f"`adaptive={adaptive}`, 100 seeds",
+            f"Coverage of 95% error bars: a product of probits, {n_rows:,} rows, "
+            f"{len(features)}-D view, `adaptive={adaptive}`, 100 seeds",
             f"{share:.1%}",
             "90% to 98%",
             0.9 <= share <= 0.98,
@@ -140,5 +237,7 @@ def error_bars() -> Iterator[Row]:
 
 def run() -> Iterator[Row]:
     yield from speed()
+    yield from wide_table()
+    yield from unrelated_views()
     yield from adaptive_gain()
     yield from error_bars()

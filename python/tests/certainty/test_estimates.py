@@ -52,12 +52,12 @@ def test_adaptive_sampling_halves_the_worst_error(study):
     assert plain > 2 * adapted
 
 
-@pytest.mark.parametrize("adaptive", [True, False])
+@pytest.mark.parametrize(("adaptive", "bandwidth"), [(True, "auto"), (False, "auto"), (True, 0.02)])
 @pytest.mark.parametrize(("n_rows", "features"), [(150, [0]), (150, [0, 1]), (12_000, [2])])
-def test_error_bars_cover(adaptive, n_rows, features):
+def test_error_bars_cover(adaptive, bandwidth, n_rows, features):
     make_map = partial(CertaintyMap, adaptive=adaptive, n_samples=20_000)
-    share = oracle.coverage(make_map, oracle.correlated_rows(n_rows), features, range(12))
-    assert 0.9 <= share <= 0.98
+    rows = oracle.correlated_rows(n_rows)
+    assert 0.9 <= oracle.coverage(make_map, rows, features, range(12), bandwidth) <= 0.98
 
 
 def test_error_bars_of_levels_leave_out_the_scatter_between_rows():
@@ -83,14 +83,17 @@ def test_adaptive_means_are_not_biased():
 @given(
     seed=st.integers(0, 1000),
     resolution=st.integers(1, 20),
-    bandwidth=st.sampled_from([0.001, 0.02, 0.3, 5]),
+    bandwidth=st.sampled_from(["auto", "auto", 0.001, 0.02, 0.3, 5]),
+    rounding=st.sampled_from([0.0, 0.0137]),
     n_samples=st.sampled_from([10, 90, 2000]),
     dimensions=st.integers(1, 3),
 )
 def test_support_is_exact_and_decides_what_is_shown(
-    seed, resolution, bandwidth, n_samples, dimensions
+    seed, resolution, bandwidth, rounding, n_samples, dimensions
 ):
-    rows = oracle.correlated_rows(40, seed)
+    rows = oracle.correlated_rows(120, seed)
+    if rounding:  # which repeats some values
+        rows = np.sinh((rows / rounding).round() * rounding)
     options = {"resolution": resolution, "bandwidth": bandwidth}
     fitted = CertaintyMap(oracle.probit, n_samples=n_samples, **options).fit(rows)
     view = fitted.view(*range(dimensions))
@@ -138,9 +141,10 @@ def test_a_supported_bin_without_draws_borrows_from_nearby(n_rows):
     assert (view.stderr[empty] > 0).mean() > 0.95
 
 
-def test_draws_are_clipped_at_zero_for_the_model_but_not_for_the_bins():
-    column, seen = np.r_[np.zeros(97), 3.0, 6.0, 10.0], []
-    fitted = CertaintyMap(lambda rows: seen.append(rows) or rows[:, 0]).fit(column[:, None])
+def test_a_fixed_kernel_is_clipped_at_zero_for_the_model_but_not_for_the_bins():
+    column, seen = np.r_[np.zeros(97), 3.5, 6.0, 10.0], []
+    fitted = CertaintyMap(lambda rows: seen.append(rows) or rows[:, 0], bandwidth=0.02)
+    fitted.fit(column[:, None])
     assert np.concatenate(seen).min() == 0
     view = fitted.view(0)
     assert view.support[0] == pytest.approx(97 * (ndtr(1) - 0.5))
@@ -153,27 +157,6 @@ def test_a_constant_model_has_no_error():
     np.testing.assert_allclose(view.mean[view.supported], 3)
     np.testing.assert_allclose(view.stderr[view.supported], 0, atol=1e-12)
     assert view.certainty is None
-
-
-@pytest.mark.parametrize("n_rows", [150, 8000])
-def test_effects_are_flat_for_an_ignored_feature_and_exact_for_an_additive_one(n_rows):
-    rows = oracle.correlated_rows(n_rows)
-    fitted = CertaintyMap(lambda rows: rows[:, 0] ** 3 + rows[:, 2], n_samples=5000).fit(rows)
-    assert np.nanstd(fitted.view(1).mean) > 1
-    ignored, used = fitted.effect(1), fitted.effect(0)
-    np.testing.assert_array_equal(ignored.effect[ignored.supported], 0)
-    assert np.isnan(used.effect[~used.supported]).all()
-    counts = np.histogram(rows[:, 0], oracle.bin_edges(rows[:, 0]))[0]
-    cubes = used.centers[0] ** 3
-    expected = cubes - np.average(cubes, weights=counts)
-    np.testing.assert_allclose(used.effect[counts > 0, 0], expected[counts > 0], atol=1e-9)
-
-
-def test_an_effect_uses_only_the_rows_near_each_step():
-    frame = pd.DataFrame({"a": [0, 0, 1, 2], "b": [1.0, 3.0, 5.0, 11.0]})
-    fitted = CertaintyMap(lambda rows: rows["a"] * rows["b"], n_samples=100).fit(frame)
-    accumulated = np.array([0, 3, 3 + 8])  # the mean of b over each two neighbouring levels
-    np.testing.assert_allclose(fitted.effect("a").effect[:, 0], accumulated - 14 / 4)
 
 
 def test_the_seed_decides_and_global_state_is_untouched():

@@ -93,12 +93,13 @@ def test_an_unfitted_estimator_learns_from_text_columns():
         assert effect[1] - effect[0] == pytest.approx(50)
 
 
+@pytest.mark.parametrize("bandwidth", ["auto", 0.02])
 @pytest.mark.parametrize("transform", [np.log, logit])
-def test_a_pipeline_that_fails_beyond_the_data_gets_input_inside_it(transform):
+def test_a_pipeline_that_fails_beyond_the_data_gets_input_inside_it(transform, bandwidth):
     rows = np.column_stack([np.linspace(0.01, 0.99, 120), ROWS[:, 0]])
     encoder = make_column_transformer((FunctionTransformer(transform), [0]), ("passthrough", [1]))
     pipeline = make_pipeline(encoder, LinearRegression()).fit(rows, transform(rows[:, 0]))
-    view = fit(pipeline, rows).view(0)
+    view = fit(pipeline, rows, bandwidth=bandwidth).view(0)
     np.testing.assert_allclose(view.mean[3:-3, 0], transform(view.centers[0][3:-3]), atol=0.03)
 
 
@@ -210,6 +211,18 @@ def test_a_model_must_keep_its_width():
 def test_a_detector_of_zeros_and_ones_is_ambiguous():
     with pytest.raises(InputError, match="True or -1"):
         fit(probit, outlier_detector=lambda rows: (rows[:, 0] > 0).astype(int))
+
+
+@pytest.mark.parametrize(
+    ("model", "shows"),
+    [
+        (LogisticRegression(), "probabilities"),
+        (LinearSVC(), "votes"),
+        (LinearRegression(), "values"),
+    ],
+)
+def test_printing_says_what_a_map_shows(model, shows):
+    assert f"Shows {shows}" in str(fit(model, ROWS, ROWS[:, 0] > 0))
 
 
 def test_a_view_needs_a_fit():

@@ -67,6 +67,46 @@ def test_a_regression_and_its_effect_are_labelled_for_what_they_are():
     assert fitted.plot(0, 1).axes[0].get_ylabel() == "Mean prediction"
 
 
+def test_numeric_levels_stand_on_a_numeric_axis():
+    doses = [0, 1, 2, 5, 10, 100]
+    frame = pd.DataFrame({"dose": doses * 5, "home": ["a", "b"] * 15})
+    fitted = CertaintyMap(lambda rows: 2 * rows["dose"], n_samples=500).fit(frame)
+    for result in (fitted.view("dose"), fitted.effect("dose")):
+        x, y = result.plot().lines[-1].get_data()
+        assert x.tolist() == doses
+        np.testing.assert_allclose(np.diff(y) / np.diff(x), 2)
+    edges = fitted.view("dose", "home").plot().collections[0].get_coordinates()[0, :, 0]
+    assert edges[1:-1].tolist() == [0.5, 1.5, 3.5, 7.5, 55]
+
+
+@pytest.mark.parametrize("bins", ["regular", "quantile"])
+def test_missing_numbers_stand_apart(bins):
+    column = np.r_[np.linspace(0.5, 9.5, 200), [np.nan] * 20]
+    fitted = CertaintyMap(lambda rows: np.nan_to_num(rows[:, 0], nan=-7), n_samples=2000)
+    ax = fitted.fit(column).view(0, bins=bins).plot()
+    curve, point = ax.lines[:2]
+    assert len(curve.get_xdata()) == 50 and point.get_ydata() == pytest.approx([-7])
+    assert point.get_xdata()[0] == ax.get_xticks()[-1] > curve.get_xdata()[-1]
+    assert ax.get_xticklabels()[-1].get_text() == "(missing)"
+
+
+def test_the_default_plot_shows_what_matters_and_not_what_varies():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(300, 4)), columns=list("abcd"))
+    frame["echo"] = frame["d"] + 0.01 * frame["a"]
+    fitted = CertaintyMap(lambda rows: rows @ [1, 0.1, 2, 9, 0], n_samples=2000).fit(frame)
+    assert [ax.get_xlabel() for ax in fitted.plot().axes[:3]] == ["d", "c", "a"]
+
+
+def test_importance_plots_as_bars_and_keeps_pandas_plots(fitted):
+    importance = fitted.importance()
+    ax = importance.head(2).plot()
+    ax.figure.canvas.draw()
+    assert [bar.get_width() for bar in ax.patches] == importance["importance"][:2].tolist()
+    assert ax.get_yticklabels()[0].get_text() == "dose $x^$" and ax.yaxis_inverted()
+    assert len(importance.plot.bar(y="importance").patches) == 4
+
+
 def test_what_cannot_be_drawn(fitted):
     with pytest.raises(InputError, match="in pairs"):
         fitted.view(0, 1, 2).plot()

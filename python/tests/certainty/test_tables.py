@@ -48,10 +48,9 @@ def test_pandas_columns_keep_their_dtypes_and_get_valid_values():
     for batch in seen:
         pd.testing.assert_series_equal(batch.dtypes, FRAME.dtypes)
     drawn = pd.concat(seen)
-    for name in ["cylinders", "flag", "maybe", "size", "text", "mixed", "constant"]:
+    for name in FRAME.drop(columns="real"):
         assert set(map(str, drawn[name])) == set(map(str, FRAME[name]))
-    assert drawn["nullable"].between(FRAME["nullable"].min(), FRAME["nullable"].max()).all()
-    assert drawn["byte"].nunique() > FRAME["byte"].nunique()
+    assert drawn["real"].nunique() > 5 * N
 
 
 @pytest.mark.parametrize(
@@ -80,7 +79,14 @@ def test_counts_saved_with_a_decimal_point_give_the_same_map():
     (whole, expected), (fitted, seen) = mapped(counts), mapped(counts.astype(float))
     pd.testing.assert_frame_equal(seen[0], expected[0].astype(float))
     pd.testing.assert_frame_equal(fitted.view(0, 1).to_frame(), whole.view(0, 1).to_frame())
-    assert len(mapped(counts.to_numpy(float))[0].view(1).centers[0]) == 50
+    in_array = mapped(counts.to_numpy(float))[0].view(0, 1)
+    np.testing.assert_array_equal(in_array.support, whole.view(0, 1).support)
+
+
+@pytest.mark.parametrize("n_rows", [3, 200])
+def test_zeros_and_ones_in_a_float_array_are_two_levels(n_rows):
+    rows = np.column_stack([RNG.normal(size=n_rows), np.arange(n_rows) % 2])
+    assert mapped(rows)[0].view(1).centers[0].tolist() == [0, 1]
 
 
 def test_a_few_rows_of_large_integers_are_not_levels():
@@ -166,12 +172,9 @@ def csv(*cells):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (pd.DataFrame({"a": [1, np.nan, 3]}), 'row 1, column "a" is missing'),
-        (pd.DataFrame({"a": pd.array([1, None, 3], "Int64")}), 'row 1, column "a" is missing'),
-        (pl.DataFrame({"a": [1, None, 3]}), 'row 1, column "a" is missing'),
-        (pd.DataFrame({"a": [1, np.inf, 3]}), "is infinite"),
-        (np.array([[1, 2], [3, np.nan]]), "row 1, column 1 is missing"),
-        ([[1, 2], [3, None]], "row 1, .* is missing"),
+        (pd.DataFrame({"a": [np.nan, np.inf, 3]}), 'row 1, column "a" is infinite'),
+        (np.array([[1, np.nan], [np.inf, 3]]), "row 1, column 0 is infinite"),
+        (np.array([[1, np.nan], [2, np.nan]]), '"x1" is missing in every row'),
         ([[1, 2], [3]], "differ in length"),
         (pd.DataFrame({"when": pd.date_range("2020", periods=3)}), '"when" holds datetime'),
         (pd.DataFrame({"a": [[1], [2]]}), '"a" holds nested'),

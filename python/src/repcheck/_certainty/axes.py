@@ -19,7 +19,7 @@ class Layout:
     """Bins stand `at` their centres, between `edges`, and their support is drawn in `bars`.
 
     Lines pass through the bins that are `joined`: numbers, but for the missing ones, which stand
-    apart at the end.
+    apart at the end. Categories and quantile bins stand at even steps, whatever their centres.
     """
 
     name: str
@@ -34,7 +34,8 @@ class Layout:
     def label(self, ax: Axes, axis: int) -> None:
         ruler: Any = ax.yaxis if axis else ax.xaxis
         (ax.set_ylim if axis else ax.set_xlim)(*self.edges[[0, -1]])
-        ruler.set_label_text(self.name, parse_math=False)
+        note = " (by quantile)" if self.kind == "quantiles" else ""
+        ruler.set_label_text(self.name + note, parse_math=False)
         if self.kind in ("real", "whole") and self.joined.all():
             return
         places, values = self._ticks()
@@ -51,6 +52,9 @@ class Layout:
             shown = slice(None, None, -(-len(self.at) // _MOST_TICKS))
             return self.at[shown].tolist(), self.centers[shown].tolist()
         numbers = self.at[self.joined]
+        if self.kind == "quantiles":
+            places = np.unique(np.linspace(0, len(numbers) - 1, 6).round().astype(np.intp))
+            return places.tolist(), [float(f"{center:.4g}") for center in self.centers[places]]
         are_apart = (np.diff(numbers) >= np.ptp(numbers) / _MOST_NUMBERS).all()
         if self.kind != "levels" or not are_apart:
             low, high = self.edges[[0, len(numbers)]]
@@ -62,9 +66,9 @@ class Layout:
 def layout(grid: Grid, axis: int) -> Layout:
     kind, centers = grid.kinds[axis], grid.centers[axis]
     is_text = kind == "categories"
-    at = np.arange(len(centers), dtype=np.float64) if is_text else centers.astype(np.float64)
-    present = ~np.isnan(at)
-    numbers = at[present]
+    present = np.full(len(centers), True) if is_text else ~np.isnan(centers.astype(np.float64))
+    is_even = kind in ("categories", "quantiles")
+    at = numbers = (np.arange(present.sum()) if is_even else centers[present]).astype(np.float64)
     gaps = np.diff(numbers) if len(numbers) > 1 else np.ones(1)
     gaps = np.concatenate([gaps[:1], gaps[: len(numbers) - 1], gaps[-1:]])
     usual = gaps[1:-1].mean() if len(numbers) > 1 else 1.0
@@ -72,7 +76,9 @@ def layout(grid: Grid, axis: int) -> Layout:
     edges = np.concatenate(
         [numbers[:1] - before, numbers[:-1] + gaps[1:-1] / 2, numbers[-1:] + after]
     )
-    is_regular = kind in ("real", "whole") and np.allclose(gaps, usual, rtol=1e-3, atol=0)
+    is_regular = kind not in ("levels", "categories") and np.allclose(
+        gaps, usual, rtol=1e-3, atol=0
+    )
     bars = np.minimum(np.minimum(gaps[1:], gaps[:-1]), usual) * (1 if is_regular else 0.8)
     if not present.all():
         width = max(_MISSING_WIDTH * (edges[-1] - edges[0]), usual)

@@ -12,10 +12,12 @@ from .columns import Column
 class Bins:
     """`edges` bound all bins but that of missing numbers, which comes last.
 
-    `of_code` gives the bin of each code that a draw can have, and -1 beyond the edges.
+    `kind` is the column's, or "quantiles". `of_code` gives the bin of each code that a draw can
+    have, and -1 beyond the edges.
     """
 
     column: Column
+    kind: str
     edges: Floats
     centers: np.ndarray
     of_code: np.ndarray
@@ -32,8 +34,8 @@ class Bins:
 def regular_bins(column: Column) -> Bins:
     if not column.is_binned:
         codes = np.arange(column.n_bins, dtype=np.int32)
-        return Bins(column, np.arange(column.n_bins + 1.0), column.centers, codes)
-    return _between(column, column.regular_edges()[1:-1], column.centers)
+        return Bins(column, column.kind, np.arange(column.n_bins + 1.0), column.centers, codes)
+    return _between(column, column.kind, column.regular_edges()[1:-1], column.centers)
 
 
 def quantile_bins(column: Column, counts: Floats) -> Bins:
@@ -49,7 +51,8 @@ def quantile_bins(column: Column, counts: Floats) -> Bins:
     so_far = np.append(0, np.cumsum(cases))
     bounds = so_far[[0, *starts, -1]]
     medians = distinct[np.searchsorted(so_far[1:], (bounds[:-1] + bounds[1:]) / 2)]
-    return _between(column, inner[firsts], np.append(medians, column.centers[column.resolution :]))
+    centers = np.append(medians, column.centers[column.resolution :])
+    return _between(column, "quantiles", inner[firsts], centers)
 
 
 def tally(values: Floats, counts: Floats) -> tuple[Floats, Floats, Indices]:
@@ -68,8 +71,8 @@ def quantile_cuts(distinct: Floats, cases: Floats, resolution: int) -> Floats:
     return np.maximum((below + above) / 2, np.nextafter(below, np.inf))
 
 
-def _between(column: Column, inner: Floats, centers: np.ndarray) -> Bins:
+def _between(column: Column, kind: str, inner: Floats, centers: np.ndarray) -> Bins:
     cuts = column.draw_cuts()
     of_code = [*np.searchsorted(inner, cuts[:-1], "right"), -1, len(inner) + 1]
     edges = np.concatenate([cuts[:1], inner, cuts[-1:]])
-    return Bins(column, edges, centers, np.array(of_code, np.int32))
+    return Bins(column, kind, edges, centers, np.array(of_code, np.int32))

@@ -1,5 +1,6 @@
 """One feature of a table: its type, its bins, and the values that a model may be given."""
 
+import math
 import re
 import unicodedata
 from collections import defaultdict
@@ -32,7 +33,8 @@ class Column:
 
     "real" and "whole" columns are binned, and `values` are in the data's units. In "levels"
     (numbers) and "categories" they index `centers`. Missing numbers have the last centre, NaN.
-    The model's input is clipped to `floor` and `ceiling`.
+    The model's input is clipped to `floor` and `ceiling`. Where `values` cannot hold a column's
+    integers exactly, `integers` has the distinct ones.
 
     Once a binned column is drawn from, `deviations` holds the standard deviation of each row's
     kernel, and `cuts` the edges of all bins that a view can have. A draw's code is its interval
@@ -49,6 +51,7 @@ class Column:
     ceiling: float = np.inf
     deviations: Floats | None = None
     cuts: Floats | None = None
+    integers: np.ndarray | None = None
 
     @property
     def is_binned(self) -> bool:
@@ -61,7 +64,7 @@ class Column:
     @property
     def has_missing(self) -> bool:
         """Whether there are missing numbers. A missing category is a level like any other."""
-        return self.kind != "categories" and bool(np.isnan(self.centers[-1]))
+        return self.kind != "categories" and math.isnan(self.centers[-1])
 
     @property
     def resolution(self) -> int:
@@ -82,6 +85,8 @@ class Column:
 
     def decoded(self, values: Floats) -> np.ndarray:
         """The numbers or categories that `values` stand for."""
+        if self.integers is not None:
+            return self.integers[np.searchsorted(self.integers.astype(np.float64), values)]
         return values if self.is_binned else self.centers[values.astype(np.intp)]
 
     def scaled(self, values: Floats) -> Floats:
@@ -162,6 +167,7 @@ def number_column(
         return Column(name, "categories", codes.astype(np.float64), found)
     values = numbers.astype(np.float64)
     missing = np.isnan(values)
+    values[missing] = np.nan  # R's NA is a signalling NaN, which warns in arithmetic
     if missing.all():
         raise InputError(
             f"In {table}, column {literal(name)} is missing in every row, as after a "
@@ -172,7 +178,7 @@ def number_column(
     low, high = float(present.min()), float(present.max())
     span = high - low
     could_count = n_cases >= _WHOLE_BY_DESIGN and max(-low, high) < 2**31
-    if numbers.dtype.kind not in "iu" and could_count and (np.rint(present) == present).all():
+    if numbers.dtype.kind not in "iuO" and could_count and (np.rint(present) == present).all():
         present = present.astype(np.int64)
     is_whole = present.dtype.kind in "iu"
     levels = _levels(present, is_whole, span, resolution, n_cases / len(values))
@@ -183,8 +189,8 @@ def number_column(
         )
     centers = np.append(low + span * (np.arange(resolution) + 0.5) / resolution, extra)
     if is_whole:
-        ceiling = high if high < 2**53 else float(np.nextafter(high, 0))  # may have rounded up
-        return Column(name, "whole", np.minimum(values, ceiling), centers, low, span, low, ceiling)
+        integers = np.unique(present) if max(-low, high) > 2**53 else None
+        return Column(name, "whole", values, centers, low, span, low, high, integers=integers)
     return Column(name, "real", values, centers, low, span, 0.0 if low >= 0 else -np.inf)
 
 

@@ -13,9 +13,9 @@ from .predictor import Predictor
 from .results import Effect
 from .sampling import batches
 
-_MOST_ROWS, _LEAST_ROWS = 5_000, 500
+_MOST_ROWS, _LEAST_ROWS = 5_000, 250
 # All effects together cost the square of the table's width for each row.
-_MOST_VALUES = 2**28
+_MOST_VALUES = 2**27
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,7 @@ def _chosen_rows(stops: Indices, shuffled: Indices, most: int) -> Indices:
     by_stop = shuffled[np.argsort(narrow[shuffled], kind="stable")]
     ranks = np.arange(len(stops)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     rounds = np.searchsorted(np.cumsum(np.bincount(ranks)), most, "right")
-    return by_stop[ranks < max(rounds, 1)]
+    return by_stop[ranks < max(int(rounds), 1)]
 
 
 def _predictions(

@@ -40,7 +40,7 @@ def view(draws: Draws, features: list[int], bins: Any = "regular") -> View:
 
     return View(
         features=tuple(column.name for column in columns),
-        kinds=tuple(column.kind for column in columns),
+        kinds=tuple(axis.kind for axis in axes),
         centers=tuple(axis.centers.copy() for axis in axes),
         outputs=draws.outputs.copy(),
         support=support.reshape(shape),

@@ -165,7 +165,7 @@ def _context(
     strip = _SUPPORT_HEIGHT * (high - low)
     heights = 0.9 * strip * np.sqrt(grid.support / grid.support.max())
     # An outline keeps the thin bars of crowded quantiles in sight.
-    outline = {"edgecolor": _SUPPORT_COLOUR, "lw": 0 if along.is_regular else 0.5}
+    outline: dict[str, Any] = {"edgecolor": _SUPPORT_COLOUR, "lw": 0 if along.is_regular else 0.5}
     ax.bar(along.at, heights, along.bars, low - strip, color=_SUPPORT_COLOUR, **outline)
     ax.set_ylim(low - strip, high)
     along.label(ax, 0)

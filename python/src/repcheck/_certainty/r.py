@@ -165,6 +165,7 @@ def _long(grid: Grid) -> Plain:
     headings, indices, fields = grid.long_form()
     return {
         "headings": headings,
+        "kinds": list(grid.kinds),
         "centers": list(map(_numbers, grid.centers, grid.kinds)),
         "indices": [index + 1 for index in indices],
         "fields": fields,
@@ -188,10 +189,11 @@ def _plain(draws: Draws) -> Plain:
 
 def _restored(plain: Plain) -> Draws:
     """Copies, since a kernel would be compiled again for R's read-only arrays."""
-    columns = [
-        Column(**{k: np.array(v) if isinstance(v, np.ndarray) else v for k, v in sent.items()})
-        for sent in plain["columns"]
-    ]
+
+    def copied(field: Any) -> Any:
+        return np.array(field) if isinstance(field, np.ndarray) else field
+
+    columns = [Column(**{k: copied(v) for k, v in sent.items()}) for sent in plain["columns"]]
     codes = np.frombuffer(plain["codes"], plain["code_type"]).reshape(len(columns), -1)
     return Draws(
         columns,

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices, Mask, slices
-from .._runtime.dialect import spell
-from .._runtime.errors import warn
+from .._runtime.dialect import literal, spell
+from .._runtime.errors import InputTypeError, warn
 from .._runtime.memory import require_memory
-from .._runtime.options import choice, flag, positive_number, whole_number
+from .._runtime.options import flag, positive_number, whole_number
 from .._runtime.pickling import saved_part
-from .._runtime.threads import progress
+from .._runtime.threads import parallel_map, progress
 from .allocation import Planner
 from .columns import Column, check_spellings
 from .predictor import Predictor
@@ -31,7 +32,9 @@ class Settings:
 
 
 def read_settings(n_samples: Any, resolution: Any, bandwidth: Any, adaptive: Any) -> Settings:
-    is_automatic = isinstance(bandwidth, str) and choice("bandwidth", bandwidth, ["auto"])
+    is_automatic = isinstance(bandwidth, str)
+    if is_automatic and bandwidth.lower() != "auto":
+        raise InputTypeError(f'bandwidth must be "auto" or one number, not {literal(bandwidth)}.')
     settings = Settings(
         whole_number("n_samples", n_samples, minimum=10),
         whole_number("resolution", resolution),
@@ -81,7 +84,9 @@ def map_model(
     rng: np.random.Generator,
 ) -> Draws:
     """The model runs on the calling thread, with the BLAS threads that the user allows."""
-    smoothers = [smoother(column, counts, settings.bandwidth) for column in predictor.columns]
+    fit_kernel = partial(smoother, counts=counts, bandwidth=settings.bandwidth)
+    cells = len(counts) * len(predictor.columns)
+    smoothers = parallel_map(fit_kernel, predictor.columns, "Fitting kernels", cells)
     columns, total = [one.column for one in smoothers], settings.n_samples
     bandwidth = settings.bandwidth or AUTO_SHARE
     code_type = np.min_scalar_type(max(column.n_codes for column in columns))

@@ -82,7 +82,9 @@ def smoother(column: Column, counts: Floats, bandwidth: float | None) -> Smoothe
     posts = column.low + column.span * np.arange(-1, _SIGNPOSTS + 2) / _SIGNPOSTS
     observed = distinct if column.kind == "whole" and bandwidth is not None else None
     signposts = np.searchsorted(cuts, posts, "right")
-    return Smoother(column, np.append(moved, False)[places], observed, signposts, deviations.any())
+    return Smoother(
+        column, np.append(moved, False)[places], observed, signposts, bool(deviations.any())
+    )
 
 
 def _automatic(column: Column, distinct: Floats, cases: Floats) -> tuple[Floats, Mask]:

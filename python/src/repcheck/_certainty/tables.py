@@ -180,7 +180,7 @@ def _as_frame(
         if scaled and column.kind != "categories":
             return nw.new_series(column.name, column.scaled(values), backend=backend)
         if column.is_binned:
-            drawn = nw.new_series(column.name, values, backend=backend)
+            drawn = nw.new_series(column.name, column.decoded(values), backend=backend)
             if sample.null_count():
                 drawn = drawn.scatter(np.flatnonzero(np.isnan(values)).tolist(), None)
             return drawn.cast(sample.dtype)
@@ -193,7 +193,7 @@ def _as_frame(
 def _from_matrix(data: Any, resolution: int, categorical: Any) -> TypedTable:
     matrix = unpack(data, "X")
     require_memory(
-        16 * matrix.n_rows * matrix.width, "Holding X by columns", "Use fewer rows or columns."
+        32 * matrix.n_rows * matrix.width, "Holding X by columns", "Use fewer rows or columns."
     )
     numbers = np.ascontiguousarray(matrix.stored(slice(None)).T)
     missing = np.isnan(numbers)
@@ -219,7 +219,7 @@ def _from_matrix(data: Any, resolution: int, categorical: Any) -> TypedTable:
 
 @saved_part
 def _as_array(dtype: np.dtype, columns: list[Column], batch: Floats) -> np.ndarray:
-    if dtype.kind != "O" and all(column.is_binned for column in columns):
+    if dtype.kind != "O" and all(c.is_binned and c.integers is None for c in columns):
         return batch.T.astype(dtype, order="C")
     array = np.empty(batch.shape, dtype)
     for typed, column, values in zip(array, columns, batch, strict=True):
@@ -238,6 +238,6 @@ def _as_sparse(build: Any, container: type, columns: list[Column], batch: Floats
 
 
 def _typed(column: Column, values: Floats) -> np.ndarray:
-    if column.kind == "whole" and not column.has_missing:
+    if column.kind == "whole" and column.integers is None and not column.has_missing:
         return values.astype(np.int64 if column.ceiling < 2**63 else np.uint64)
     return column.decoded(values)
