@@ -54,6 +54,7 @@ axis_ticks <- function(kind, centers, numbers, limits) {
     return(stats::setNames(places, signif(centers[places], 4)))
   }
   if (kind != "levels" || any(diff(numbers) < diff(range(numbers)) / 10)) {
+    limits[2] <- limits[2] - diff(limits) / 10 * anyNA(centers) # room for "(missing)"
     numbers <- Filter(function(tick) tick >= limits[1] && tick <= limits[2], pretty(limits))
   }
   stats::setNames(numbers, format(numbers, trim = TRUE))

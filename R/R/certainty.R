@@ -22,8 +22,8 @@
 #' @param n_samples The number of draws.
 #' @param resolution The number of bins of a feature, and of steps of its effect.
 #' @param bandwidth With `"auto"`, a row's kernel has as its standard deviation the lesser of 2% of
-#'   the range and the distance to its nearest 2% of rows. A number is a fixed standard deviation,
-#'   as a share of each feature's range.
+#'   the range and half the distance to its nearest 2% of rows. A number is a fixed standard
+#'   deviation, as a share of each feature's range.
 #' @param adaptive Whether later passes move draws to the rows that feed the noisiest bins.
 #' @param outlier_detector A function, or an object with a `predict()` method, that gives `TRUE`
 #'   or -1 for an outlier and `FALSE` or 1 otherwise. Outlying draws have a certainty of 0.

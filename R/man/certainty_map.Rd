@@ -30,8 +30,8 @@ scale, and a classifier by its probabilities if it has any.}
 \item{resolution}{The number of bins of a feature, and of steps of its effect.}
 
 \item{bandwidth}{With \code{"auto"}, a row's kernel has as its standard deviation the lesser of 2\% of
-the range and the distance to its nearest 2\% of rows. A number is a fixed standard deviation,
-as a share of each feature's range.}
+the range and half the distance to its nearest 2\% of rows. A number is a fixed standard
+deviation, as a share of each feature's range.}
 
 \item{adaptive}{Whether later passes move draws to the rows that feed the noisiest bins.}
 

@@ -227,7 +227,7 @@ def error_bars() -> Iterator[Row]:
     for n_rows, features, adaptive in COVERAGE_DESIGNS:
         share = measure(covered, n_rows, features, adaptive).result
         yield Row(
-            f"Coverage of 95% error bars: a product of probits, {n_rows:,} rows, "
+            f"Coverage of 95% error bars, to 1e-6: probit gates, {n_rows:,} rows, "
             f"{len(features)}-D view, `adaptive={adaptive}`, 100 seeds",
             f"{share:.1%}",
             "90% to 98%",

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import RandomForestClassifier
 
@@ -62,7 +62,9 @@ def test_error_bars_cover(adaptive, bandwidth, n_rows, features):
 
 def test_error_bars_of_levels_leave_out_the_scatter_between_rows():
     frame = pd.DataFrame({"x": ROWS[:, 0], "group": np.arange(150) % 10})
-    truth, hits = frame.groupby("group").mean().to_numpy(), []
+    noise = np.outer(oracle.deviations(ROWS[:, 0])[0], ndtri((np.arange(2000) + 0.5) / 2000))
+    drawn = np.clip(ROWS[:, :1] + noise, ROWS[:, 0].min(), ROWS[:, 0].max())
+    truth, hits = frame.assign(x=drawn.mean(axis=1)).groupby("group").mean().to_numpy(), []
     for seed in range(40):
         fitted = CertaintyMap(lambda rows: rows["x"], n_samples=3000, random_state=seed).fit(frame)
         view = fitted.view("group")

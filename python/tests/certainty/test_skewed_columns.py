@@ -31,7 +31,7 @@ def test_an_unrelated_view_has_the_models_mean_and_the_stump_its_whole_effect(na
     frame = pd.DataFrame({"a": column, "g": np.arange(N) % 2})
     fitted = CertaintyMap(DecisionTreeClassifier(max_depth=1).fit(frame, column > threshold))
     expected = (frame["a"] > threshold).groupby(frame["g"]).mean()
-    np.testing.assert_allclose(fitted.fit(frame).view("g").mean[:, 1], expected, atol=0.006)
+    np.testing.assert_allclose(fitted.fit(frame).view("g").mean[:, 1], expected, atol=0.004)
     assert np.ptp(fitted.effect("a").effect[:, 1]) == pytest.approx(1)
     assert fitted.importance()["importance"].tolist() == pytest.approx(
         [np.std(column > threshold), 0]

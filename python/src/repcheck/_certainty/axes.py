@@ -58,6 +58,7 @@ class Layout:
         are_apart = (np.diff(numbers) >= np.ptp(numbers) / _MOST_NUMBERS).all()
         if self.kind != "levels" or not are_apart:
             low, high = self.edges[[0, len(numbers)]]
+            high -= (high - low) / _MOST_NUMBERS * (not self.joined[-1])  # room for "(missing)"
             numbers = np.asarray(MaxNLocator(5, steps=[1, 2, 5]).tick_values(low, high))
             numbers = numbers[(low <= numbers) & (numbers <= high)]
         return numbers.tolist(), numbers.tolist()

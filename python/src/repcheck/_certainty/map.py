@@ -46,7 +46,7 @@ class CertaintyMap(BaseEstimator):
         The number of bins of a feature, and of steps of its effect.
     bandwidth : "auto" or float
         With "auto", a row's kernel has as its standard deviation the lesser of 2% of the range
-        and the distance to its nearest 2% of rows, and the model gets integers and repeated
+        and half the distance to its nearest 2% of rows, and the model gets integers and repeated
         values as they are. A number is a fixed standard deviation, as a share of each range.
     categorical : names or positions of columns of `X`, optional
         Columns whose values are codes, which get a bin each.

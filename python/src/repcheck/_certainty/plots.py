@@ -216,7 +216,7 @@ def _legend(ax: Axes, entries: list[tuple[Any, str]], **options: Any) -> None:
         legend = ax.legend(handles, blanks, **options, **style)
     elif len(entries) == 1:
         legend = ax.legend(
-            handles, blanks, loc="upper right", bbox_to_anchor=(1, 0), borderaxespad=2, **style
+            handles, blanks, loc="upper left", bbox_to_anchor=(1, 0), borderaxespad=1, **style
         )
     else:
         legend = ax.legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), **style)

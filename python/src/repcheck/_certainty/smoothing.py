@@ -10,7 +10,7 @@ from .bins import quantile_cuts, tally
 from .columns import Column
 from .density import interval_of
 
-# The automatic kernel reaches this share of the range, or of the rows if they are nearer.
+# The automatic kernel is at most this share of the range, and covers this share of the rows.
 AUTO_SHARE = 0.02
 _SIGNPOSTS = 1024
 
@@ -96,7 +96,8 @@ def _automatic(column: Column, distinct: Floats, cases: Floats) -> tuple[Floats,
     gap = float(np.median(np.diff(distinct)))
     deviations = np.full(len(distinct), gap / 2 if gap > column.span / column.resolution else 0.0)
     if moved.any():
-        deviations[moved] = _distances_to_nearest(distinct, cases)[moved]
+        # Half, so that 95% of a row's draws stay among those rows.
+        deviations[moved] = _distances_to_nearest(distinct, cases)[moved] / 2
     return np.minimum(deviations, AUTO_SHARE * column.span), moved
 
 
