@@ -14,8 +14,8 @@ from .._runtime.errors import InputTypeError
 from .._runtime.options import generator
 from .._runtime.pickling import public
 from . import estimates
-from .columns import locate
 from .effects import effects, most_important, ranked
+from .features import locate
 from .grid import output_index
 from .importance import Importance
 from .models import read_detector, read_model, what_it_shows

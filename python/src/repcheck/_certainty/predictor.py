@@ -149,7 +149,10 @@ class Predictor:
             f"{column.name} = {_cell(cell)}"
             for column, cell in zip(self.columns, cells, strict=True)
         ]
-        remedy = "Draws fall a little beyond the data, and the model must predict for them too."
+        remedy = (
+            "Draws fall between the rows, and with a fixed bandwidth a little beyond them. The "
+            "model must predict for them too."
+        )
         for column, cell, row in zip(self.columns, cells, batch, strict=True):
             if not failed[row == row[first]].all():
                 continue

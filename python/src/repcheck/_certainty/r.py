@@ -14,7 +14,8 @@ from .._runtime.errors import InputError, gathered_warnings
 from .._runtime.options import generator
 from .._runtime.r import answer_of
 from . import effects, estimates
-from .columns import Column, declared_places, locate, refuse_kind
+from .columns import Column, refuse_kind
+from .features import declared_places, locate
 from .grid import Grid
 from .predictor import Predictor, rejections
 from .probing import confined, require_missing_accepted

@@ -17,7 +17,8 @@ from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
-from .columns import Column, declared_places, number_column, read_column
+from .columns import Column, number_column, read_column
+from .features import declared_places
 
 
 @saved_part
