@@ -15,7 +15,7 @@ score_difference <- function(x, first, second) {
   require_similarity(x)
   list2DF(call_python(
     "similarity.difference",
-    values = x$values, left_out = x[["left_out"]], level = x[["interval"]],
+    values = x$values, left_out = x[["left_out"]], beyond = x[["beyond"]], level = x[["interval"]],
     labels = lapply(unname(x[c("row_labels", "column_labels")]), send_vector),
     cells = lapply(list(first, second), send_labels)
   ))
@@ -57,11 +57,13 @@ compare_groups <- function(x, labels, random_state = 0) {
 sample_disagreement <- function(x, y, measure = "linear_cka", ..., standardize = FALSE,
                                 drop_top = 0) {
   if (...length() && !rlang::is_named(list(...))) abort("Name every option of the measure.")
+  if (is.function(measure) && is.null(measure <- own_measure_name(measure))) {
+    abort("A function of your own is no sum over rows, so it has no shares.")
+  }
   shares <- call_python(
     "similarity.disagreement",
     x = send_matrix(x), y = send_matrix(y), options = list(...),
-    measure = if (is.function(measure)) own_measure_name(measure) else measure,
-    standardize = standardize, drop_top = drop_top
+    measure = measure, standardize = standardize, drop_top = drop_top
   )
   stats::setNames(c(shares), row_names_of(x, y))
 }
@@ -83,6 +85,7 @@ send_labels <- function(labels) {
 }
 
 send_matrix_labels <- function(labels) {
+  if (is.matrix(labels)) labels <- as.data.frame(labels)
   if (is.data.frame(labels)) labels <- do.call(paste, c(unname(labels), sep = ", "))
   if (!is.null(labels)) stats::setNames(send_labels(labels), names(labels))
 }

@@ -97,6 +97,7 @@ send_groups <- function(groups) {
     return(NULL)
   }
   row_labels <- if (is.data.frame(groups)) attr(groups, "row.names") else rownames(cbind(groups))
+  if (is.matrix(groups)) groups <- as.data.frame(groups)
   codes <- function(labels) match(labels, unique(labels[!is.na(labels)]))
   # interaction() joins labels with a dot, so it would merge (1, 5.5) with (1.5, 5).
   if (is.data.frame(groups)) groups <- interaction(lapply(groups, codes), drop = TRUE)

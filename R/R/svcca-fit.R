@@ -53,9 +53,10 @@ svcca_fit <- function(x, y, variance = 0.99, summary_type = "yanai", groups = NU
 #' @rdname svcca_fit
 #' @param object A result of `svcca_fit()`.
 #' @param type `"variates"` or `"score"`.
-#' @param ... Ignored.
+#' @param ... Must be empty in `predict()`.
 #' @export
 predict.repcheck_svcca <- function(object, x, y, type = "variates", ...) {
+  refuse_other_arguments("object, x, y and type", ...)
   as_score <- choose_option("type", type, c("variates", "score")) == "score"
   if (missing(x) || missing(y)) abort("Give the rows of both sides, as in predict(fit, x, y).")
   side <- function(mean, directions, rank) {

@@ -45,7 +45,7 @@ the correlations (\code{"pillai"}).}
 
 \item{type}{\code{"variates"} or \code{"score"}.}
 
-\item{...}{Ignored.}
+\item{...}{Must be empty in \code{predict()}.}
 }
 \value{
 A list of class \code{repcheck_svcca} with

@@ -139,6 +139,7 @@ test_that("epochs keep their shape and labels, and the axis counts from 1 in a f
   expect_match(readLines(path), '"channel_axis": 0', all = FALSE)
   expect_identical(predict(load_model(path), epochs), model$sources)
   expect_s3_class(ggplot2::ggplot_build(plot(model))$data[[2]], "data.frame")
+  expect_equal(predict(model, as.data.frame(channels)), flat$sources)
   expect_error(ica(epochs), "channel_axis, such as 1 for \\[channel, time, epoch\\]")
   expect_error(ica(epochs, channel_axis = 0), "from 1 to 3")
 })

@@ -91,6 +91,10 @@ def dependent_coverage() -> Iterator[Row]:
     even, uneven = np.arange(300) // 15, np.repeat(np.arange(12), range(2, 25, 2))
     settings: dict[str, tuple[Any, dict[str, Any]]] = {
         "20 `groups` of 15 like rows": (partial(subjects, labels=even), {"groups": even}),
+        "20 such `groups` in 50 columns": (
+            partial(subjects, labels=even, width=50),
+            {"groups": even},
+        ),
         "12 `clusters` of 2 to 24 like rows": (
             partial(subjects, labels=uneven),
             {"clusters": uneven},
@@ -99,6 +103,7 @@ def dependent_coverage() -> Iterator[Row]:
             f"AR(1), phi = {phi}": (partial(autoregressive, phi=phi), {})
             for phi in (0.5, 0.9, 0.98)
         },
+        "AR(1), phi = 0.5, in 100 columns": (partial(autoregressive, phi=0.5, width=100), {}),
     }
     for work, (draw, options) in settings.items():
         covered = []

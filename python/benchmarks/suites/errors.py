@@ -55,6 +55,17 @@ def default_verdicts(rng: np.random.Generator) -> Iterator[Row]:
     }
     for work, draw in series.items():
         yield row(work, lambda draw=draw: [draw(), draw()], 0.08)
+    for work, labels in (
+        ("12 in turns", rng.integers(12, size=500)),
+        ("20 blocks", np.arange(500) // 25),
+    ):
+        draw = series["AR(1), phi = 0.85"]
+        yield row(
+            f"AR(1), phi = 0.85, with `groups`: {work}",
+            lambda draw=draw: [draw(), draw()],
+            0.08,
+            groups=labels,
+        )
     for name, sizes in ("8", [8] * 12), ("2 to 24", range(2, 25, 2)):
         options = {"clusters": np.repeat(np.arange(12), sizes)}
         work = f"12 `clusters` of {name} trials, against an unrelated model"

@@ -77,6 +77,9 @@ def test_channels_may_be_the_rows_of_a_matrix_and_survive_saving(tmp_path):
     ICA(3).fit(X.T, channel_axis=0).save(tmp_path / "model.json")
     opened = repcheck.load(tmp_path / "model.json")
     np.testing.assert_allclose(opened.transform(X.T), ICA(3).fit_transform(X).T, atol=1e-12)
+    np.testing.assert_array_equal(
+        ICA(3, channel_axis=-2).fit(X.T.tolist()).components_, opened.components_
+    )
 
 
 @pytest.mark.parametrize("axes", [(0, 2, 1), (2, 1, 0)])

@@ -89,6 +89,25 @@ def test_glitches_are_left_out_and_named(seed, size, count, form):
     np.testing.assert_array_equal(model.components_, rest.components_)
 
 
+@pytest.mark.parametrize("length", [6, 25])
+def test_a_burst_in_one_channel_is_left_out_whole(length):
+    for seed in range(5):
+        sources, clean = laplace(seed)
+        x = clean.copy()
+        x[100 : 100 + length, 0] += 50 * x[:, 0].std()
+        with pytest.warns(RepcheckWarning, match="leaves out rows 100, 101"):
+            model = ICA(4).fit(x)
+        assert model.outliers_.tolist() == list(range(100, 100 + length))
+        assert best_matches(sources, model.transform(clean)).min() > 0.97
+
+
+def test_a_rare_source_in_noisy_channels_is_no_burst():
+    rng, sources = np.random.default_rng(0), laplace(0)[0]
+    sources[:, 0] = 30 * (np.arange(5000) % 400 == 7)
+    x = sources @ rng.normal(size=(4, 12)) + rng.normal(0, 0.05, (5000, 12))
+    assert best_matches(sources, ICA(4).fit_transform(x)).min() > 0.97
+
+
 @doubtful
 def test_glitches_can_be_kept():
     x = laplace(0)[1]

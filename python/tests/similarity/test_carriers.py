@@ -92,6 +92,8 @@ def test_evening_out_makes_no_rank_of_rounding():
     assert similarity([x, x], measure="cca", drop_top=2).kept_rank.tolist() == [3, 3]
     single = np.float32(np.c_[x[:, 1:], x[:, 1] + x[:, 2], np.full(200, 0.1)] + 1000)
     assert similarity([single], measure="cca", standardize=True).kept_rank.tolist() == [4]
+    half = (x * [6e-4, 1, 1, 1, 1]).astype(np.float16)
+    assert similarity([half], [x], drop_top=1).values > 0.99
     with pytest.warns(RepcheckWarning, match="Nothing varies in matrix 1"):
         similarity([x, np.outer(x[:, 1], [1, 2, 3])], drop_top=1)
     with pytest.raises(repcheck.InputError, match="drop_top=5 would leave nothing of matrix 0"):

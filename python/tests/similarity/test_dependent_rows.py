@@ -97,6 +97,50 @@ def test_series_within_groups(length):
     assert rate(lambda rng: noisy_copy(rng, runs), 5, **options) == 1
 
 
+@pytest.mark.parametrize(("phi", "width"), [(0.5, 60), (0.9, 10), (1, 10)])
+@pytest.mark.parametrize("kind", ["taking turns", "blocks that recur", "many blocks"])
+def test_groups_along_one_series(phi, width, kind):
+    rng, rows = np.random.default_rng(1), np.arange(400)
+    labels = {"taking turns": rng.integers(12, size=400), "blocks that recur": rows // 20 % 3}.get(
+        kind, rows // 25
+    )
+    effects = rng.normal(size=(labels.max() + 1, width))[labels]
+
+    def draw(rng):
+        return effects + autoregressive(rng, phi, 400, width)
+
+    assert rate(lambda rng: [draw(rng), draw(rng)], 50, groups=labels, permutations=19) <= 0.14
+    assert rate(lambda rng: noisy_copy(rng, draw), 3, groups=labels) == 1
+
+
+def test_a_short_series_can_be_significant_or_says_why_not():
+    x, y = autoregressive(np.random.default_rng(0), 1, 18, 6).reshape(18, 2, 3).swapaxes(0, 1)
+    assert similarity([x, x], series=True).above_chance.all()
+    assert "so short a series" in similarity([x, y], series=True).heading()
+
+
+@pytest.mark.parametrize("kind", ["groups", "clusters", "series"])
+def test_intervals_and_differences_hold_with_more_columns_than_independent_parts(kind):
+    rng, labels, covered, differs = np.random.default_rng(0), np.arange(240) // 20, [], []
+
+    def draw(width):
+        return (
+            autoregressive(rng, 0.6, 240, width)
+            if kind == "series"
+            else subjects(rng, labels, width)
+        )
+
+    for _ in range(30):
+        x = draw(60)
+        others = [draw(60), x + draw(60), draw(2)]
+        result = similarity(
+            [x], others, interval=0.95, **({} if kind == "series" else {kind: labels})
+        )
+        covered.append((result.lower <= [0, 0.5, 0]) & (result.upper >= [0, 0.5, 0]))
+        differs.append(result.difference((0, 0), (0, 2))["p_value"][0] <= 0.05)
+    assert np.mean(covered, axis=0).min() >= 0.85 and np.mean(differs) <= 0.1
+
+
 @pytest.mark.parametrize("sizes", [[8] * 12, [2, 30, 5, 9, 3, 14, 4, 6, 21, 7, 3, 11, 1]])
 def test_clusters_tell_a_true_model_from_an_unrelated_one(sizes):
     labels = np.repeat(np.arange(len(sizes)), sizes)
@@ -105,6 +149,27 @@ def test_clusters_tell_a_true_model_from_an_unrelated_one(sizes):
     assert rate(unrelated, 200, clusters=labels, permutations=19) <= 0.09
     assert rate(unrelated, 100, clusters=labels) <= 0.1
     assert rate(lambda rng: conditions(rng, sizes, True)[:2], 20, clusters=labels) >= 0.9
+
+
+def test_a_tiny_cluster_does_not_cut_the_others():
+    labels, (x, noise) = (
+        np.repeat(np.arange(8), [40] * 7 + [1]),
+        np.random.default_rng(0).normal(size=(2, 281, 10)),
+    )
+    for name in "cca", "mutual_knn":
+        result = similarity([x], [x + 0.3 * noise], clusters=labels, measure=name)
+        assert result.above_chance.all() and result.chance < 0.3
+
+
+def test_the_chance_of_fitted_svcca_with_clusters_is_what_unrelated_rows_get():
+    rng, labels = np.random.default_rng(0), np.repeat(np.arange(12), [1, 2, *[8] * 5, *[30] * 5])
+    fits = [
+        repcheck.SVCCA().fit(subjects(rng, labels), subjects(rng, labels), clusters=labels)
+        for _ in range(20)
+    ]
+    np.testing.assert_allclose(
+        *np.mean([(f.correlations_, f.chance_) for f in fits], axis=0), atol=0.07
+    )
 
 
 def test_chance_with_clusters_is_what_an_unrelated_model_scores():

@@ -116,11 +116,17 @@ def test_stored_moments_find_related_matrices_and_allow_for_a_series(name):
     rng = np.random.default_rng(0)
     related = similarity(accumulated(definitions.workload(3, 400, 8), 90), measure=name)
     assert related.above_chance.all() and not related.series
-    for phi in 0.9, 1:
-        seen = accumulated([autoregressive(rng, phi), autoregressive(rng, phi)], 170)
-        result = similarity(pickle.loads(pickle.dumps(seen)), measure=name)
-        assert result.series and not flagged(result)
-        assert flagged(similarity(seen, measure=name, series=False))
+    for phi, noise, integrals in (0.9, 0, 0), (1, 0, 0), (1, 5, 0), (1, 0, 1):
+
+        def draw():
+            x = autoregressive(rng, phi) + noise * rng.normal(size=(500, 10))  # noqa: B023
+            return x.cumsum(axis=0) if integrals else x  # noqa: B023
+
+        seen = [pickle.loads(pickle.dumps(accumulated([draw(), draw()], 170))) for _ in range(25)]
+        results = [similarity(each, measure=name) for each in seen]
+        assert all(result.series for result in results) and sum(map(flagged, results)) <= 3
+        assert flagged(similarity(seen[0], measure=name, series=False))
+        assert integrals or flagged(similarity(accumulated([x := draw(), x + draw()], 170)))
 
 
 @pytest.mark.parametrize("options", [{"clusters": np.arange(50) // 2}, {"standardize": True}])

@@ -28,11 +28,11 @@ class _Fit:
     """Of the rows in `order`. It searches the first `searched` whitened dimensions."""
 
     def __init__(self, matrix: Matrix, order: Indices, options: Options) -> None:
-        self.order, self.options, self._matrix = order, options, in_order(matrix, order)
+        self.order, self.options, self.matrix = order, options, in_order(matrix, order)
         wanted = options.wanted
         # In more dimensions than this, a search finds spikes in any rows.
         most = min(int(np.sqrt(len(order) / 4)), max(_MOST_SEARCHED, 2 * (wanted or 0)))
-        self.white = whiten(self._matrix, wanted, most, options.feature_scaling)
+        self.white = whiten(self.matrix, wanted, most, options.feature_scaling)
         self.width = self.white.whitener.shape[1]
         self.count = wanted or self.width
         self.searched = self.width if options.n_components == AUTO else self.count
@@ -41,7 +41,7 @@ class _Fit:
 
     def white_rows(self, width: int) -> WhiteRows:
         white = self.white
-        return WhiteRows(self._matrix, white.mean, white.whitener[:, :width] / white.scale[:, None])
+        return WhiteRows(self.matrix, white.mean, white.whitener[:, :width] / white.scale[:, None])
 
     @property
     def scanned(self) -> WhiteRows:
@@ -56,14 +56,12 @@ class _Fit:
 
     def _search(self, count: int) -> Directions:
         options = self.options
-        if options.algorithm != "deflation":
-            found = all_at_once(self.rows, options).most_kurtotic(self.searched)
-        elif options.random_state is not None and self.count < self.searched:
-            # One random start would give any of the sources.
-            found = deflation(self.rows, options, self.searched).most_kurtotic(self.searched)
+        # Among more dimensions than components, only the cubic's fixed starts find the best first.
+        is_greedy = options.contrast == "cube" and options.random_state is None
+        if options.algorithm == "deflation" and (is_greedy or self.count == self.searched):
+            found = deflation(self.rows, options, count)
         else:
-            is_checked = options.contrast != "cube"
-            found = deflation(self.rows, options, self.searched if is_checked else count)
+            found = all_at_once(self.rows, options).most_kurtotic(self.searched)
         return found if options.used_contrast == "cube" else unmixed(found, self.rows, options)
 
 
@@ -122,7 +120,7 @@ def _without_glitches(matrix: Matrix, whole: _Fit) -> tuple[_Fit, Indices]:
     # Without the spikes of a source that is 0 between them, a dimension is lost.
     with suppress(InputError):
         while room := most_glitches(matrix.n_rows) - len(suspects):
-            if not len(more := fit.order[dominant_rows(fit.scanned, room)]):
+            if not len(more := fit.order[dominant_rows(fit.scanned, fit.matrix, room)]):
                 break
             fit.rows.release()
             if (smaller := without(more := np.append(suspects, more))).count < whole.count:

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats, Indices, Mask
 from .rows import WhiteRows
 
 _MOST_ROWS, _ROWS_FOR_EACH = 32, 100
 # Of the fourth moment in a row's own direction. The peaks of a spiky source share theirs.
 _DOMINANT_SHARE = 0.2
+# Only the rows of a burst reach this share of its squared distance, in its direction.
+_APART, _SAMPLE_ROWS = 1 / 9, 512
 # A row is ordinary up to this quantile of size. A lone spike is this many times its source's peak.
 _ORDINARY, _LONE = 0.999, 3
 # Over the rows, a generous bound on the squared error of an estimated direction in one dimension.
@@ -18,8 +21,8 @@ def most_glitches(n_rows: int) -> int:
     return min(_MOST_ROWS, n_rows // _ROWS_FOR_EACH)
 
 
-def dominant_rows(rows: WhiteRows, most: int) -> Indices:
-    """The farthest first."""
+def dominant_rows(rows: WhiteRows, matrix: Matrix, most: int) -> Indices:
+    """Each alone, or as a burst in one column of the `matrix` that `rows` come from."""
     norms = np.concatenate(
         rows.each(lambda block: np.einsum("ij,ij->j", block, block)), dtype=np.float64
     )
@@ -29,12 +32,26 @@ def dominant_rows(rows: WhiteRows, most: int) -> Indices:
         return far
     directions = (rows.at(far).T / np.sqrt(norms[far, None])).astype(rows.dtype)
 
-    def fourth_powers(block: Floats) -> Floats:
+    def sums(block: Floats) -> Floats:
         squares = np.square(directions @ block)
-        return np.vecdot(squares, squares)
+        return np.array(
+            [np.vecdot(squares, squares), (squares > _APART * norms[far, None]).sum(axis=1)]
+        )
 
-    moments = rows.mean_of(fourth_powers, rows.width + len(far))
-    return far[norms[far] ** 2 > _DOMINANT_SHARE * rows.count * moments]
+    fourth_powers, as_far = rows.count * rows.mean_of(sums, rows.width + len(far))
+    is_dominant = norms[far] ** 2 > _DOMINANT_SHARE * fourth_powers
+    if (is_burst := ~is_dominant & (np.rint(as_far) <= most)).any():
+        is_burst &= _in_one_column(matrix, far)
+    return far[is_dominant | is_burst]
+
+
+def _in_one_column(matrix: Matrix, rows: Indices) -> Mask:
+    """A glitch is, and a source's spike is mixed into many."""
+    sample = matrix.block(slice(_SAMPLE_ROWS))
+    middle = np.median(sample, axis=0)
+    usual = np.quantile(np.abs(sample - middle), 0.9, axis=0)
+    sizes = np.sort(np.abs(matrix.block(rows) - middle) / np.where(usual > 0, usual, np.inf))
+    return sizes[:, -1] > _LONE * sizes[:, :-1].max(axis=1, initial=0)
 
 
 def belong_to_no_source(suspects: Floats, rest: WhiteRows) -> Mask:

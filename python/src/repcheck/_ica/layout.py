@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,13 +20,13 @@ _PROBED = 64
 
 
 def checked_axis(channel_axis: Any) -> int | None:
-    """From 0, as Python counts. The last axis is 2, also of a matrix."""
+    """As Python counts."""
     if channel_axis is None:
         return None
     axis = whole_number("channel_axis", channel_axis, minimum=-3) - position(0)
     if not -3 * (position(0) == 0) <= axis <= 2:
         raise InputError(f"channel_axis must be from {position(0)} to {position(2)}.")
-    return axis % 3
+    return axis
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,9 @@ def as_rows(data: Any, axis: int | None, name: str) -> tuple[Any, Layout]:
         if len({tuple(epoch.shape) for epoch in values}) > 1:
             raise InputError(f"The epochs of {name} differ in shape. Join them into one matrix.")
         values = np.array(values)
+    elif isinstance(values, list | tuple) and axis is not None:
+        with suppress(ValueError):  # the door explains rows of different lengths
+            values = np.asarray(values)
     ndim = getattr(values, "ndim", 0)
     if ndim == 3 and axis is None:
         example = spell(python="1 for (epochs, channels, times)", r="1 for [channel, time, epoch]")
@@ -73,7 +77,10 @@ def as_rows(data: Any, axis: int | None, name: str) -> tuple[Any, Layout]:
             f"{name} has 3 dimensions {tuple(values.shape)}. If it holds epochs, say which axis "
             f"has the channels with channel_axis, such as {example}."
         )
-    if axis is None or not (ndim == 3 or (ndim == 2 and axis == 0 and not is_data_frame(values))):
+    # R sends row labels with a data frame, and none with an array whose channels are to move.
+    is_frame = is_data_frame(values) or (isinstance(data, Table) and data.row_labels is not None)
+    axis = 1 if axis is None else max(axis + ndim, 0) if axis < 0 else axis
+    if ndim != 3 and (ndim != 2 or axis or is_frame):
         return data, Layout()
     if ndim == 2:
         moved = values.T

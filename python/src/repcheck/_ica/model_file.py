@@ -119,7 +119,8 @@ def checked_model(entries: Mapping[str, Any]) -> Model:
     given = _entry(entries, "options")
     values = {field.name: _entry(given, field.name) for field in fields(Options)}
     if (axis := values["channel_axis"]) is not None:  # it is stored as Python counts
-        values["channel_axis"] = position(whole_number("channel_axis", axis, minimum=0))
+        axis = whole_number("channel_axis", axis, minimum=-3)
+        values["channel_axis"] = position(axis % 3) if position(0) else axis
     options = Options.checked(values)
     sizes: dict[str, int] = {}
     arrays = {name: _array(name, _entry(entries, name), sizes) for name in ARRAYS}

@@ -14,18 +14,21 @@ from .._runtime.arrays import Indices, Mask
 from .._runtime.dialect import position
 from .._runtime.errors import InputError
 from .._runtime.forks import cached_property
+from .._runtime.memory import require_memory
 from .._runtime.options import flag
 from .checks import check_same_rows
+from .clusters import ClusterSwaps, shuffled_within
+from .conditions import less_group_means, runs_by_group, without_conditions
 from .containers import Table
 from .matrix import Matrix, MatrixSet
 from .series import Runs, drift_window, is_serial, steps
 
-# Clusters swap within sets of at least this many, which have 720 orders.
-_LEAST_SWAPPING = 6
 _FOLDS, _SERIES_FOLDS, _DRIFTING_FOLDS = 20, 10, 5
-# From this many groups on, reversing some of them gives enough orders, and is exact however short.
+# From this many groups on, reversing the steps of some gives enough orders, and makes no seams.
 _LEAST_REVERSED = 10
 _SEAM_ROWS = 6
+# A shorter series has too few shifts, and is shifted in reverse too.
+SHORT_SERIES = 60
 
 
 def label_codes(labels: Any, name: str, thing: str = "row") -> tuple[Indices, list[Any]]:
@@ -72,12 +75,20 @@ def read_dependence(
     dependence.require_room_to_move()
     if clusters is not None or series is False:
         return dependence
-    if (
-        series is None
-        and not _both(pairs, lambda i: is_serial(mats[i], dependence.runs, len(mats))).any()
-    ):
-        return dependence
-    return replace(dependence, series=True).with_drift_of(mats, pairs)
+
+    def is_series(some: MatrixSet, runs: Runs) -> bool:
+        return bool(_both(pairs, lambda i: is_serial(some[i], runs, len(some))).any())
+
+    if (labels := dependence.groups) is not None and (np.diff(labels) < 0).any():
+        # Groups that take turns may label the time points of one series.
+        timeline = Dependence(mats.n_rows, series=True, conditions=labels)
+        if is_series(mats, timeline.runs):
+            rest = mats.each(lambda matrix: less_group_means(matrix, dependence.runs))
+            if is_series(rest, timeline.runs) and not runs_by_group(rest, dependence.runs):
+                return timeline.with_drift_of(rest, pairs)
+    if series or is_series(mats, dependence.runs):
+        return replace(dependence, series=True).with_drift_of(mats, pairs)
+    return dependence
 
 
 def _both(pairs: Indices, holds: Any) -> Mask:
@@ -95,7 +106,8 @@ def _both(pairs: Indices, holds: Any) -> Mask:
 class Dependence:
     """Rows move only within their `groups`. `clusters` move whole, and a `series` in one piece.
 
-    A series that drifts has a `window`, the rows to average on either side of a step.
+    A series that drifts has a `window`, the rows to average on either side of a step. Groups
+    that take turns along a series cannot keep their rows as it moves, and are its `conditions`.
     """
 
     n_rows: int
@@ -103,10 +115,11 @@ class Dependence:
     clusters: Indices | None = None
     series: bool = False
     window: int = 0
+    conditions: Indices | None = None
 
     @property
     def is_grouped(self) -> bool:
-        return self.groups is not None or self.clusters is not None
+        return any(codes is not None for codes in (self.groups, self.clusters, self.conditions))
 
     @property
     def movable_rows(self) -> Indices | None:
@@ -116,17 +129,32 @@ class Dependence:
 
     @property
     def without_series(self) -> "Dependence":
-        return replace(self, series=False, window=0) if self.series else self
+        groups = self.groups if self.conditions is None else self.conditions
+        return Dependence(self.n_rows, groups) if self.series else self
+
+    @property
+    def units(self) -> "Dependence | None":
+        """The same rows, where only their independent parts move: as for `folds`. None for rows."""
+        labels = self.groups if self.clusters is None else self.clusters
+        if labels is not None and labels.any():
+            return Dependence(self.n_rows, clusters=labels)
+        return Dependence(self.n_rows, series=True) if self.series else None
+
+    @property
+    def tests_other_rows(self) -> bool:
+        """Whether `for_test` changes them."""
+        is_reversed = self.series and not self.is_shifted
+        return bool(self.window) or is_reversed or self.conditions is not None
 
     @cached_property
     def runs(self) -> Runs:
         return Runs.of(self.n_rows, self.groups)
 
     @cached_property
-    def _swaps(self) -> "_ClusterSwaps":
+    def _swaps(self) -> "ClusterSwaps":
         assert self.clusters is not None
         groups = np.zeros(self.n_rows, np.intp) if self.groups is None else self.groups
-        return _ClusterSwaps(self.clusters, groups)
+        return ClusterSwaps(self.clusters, groups)
 
     def require_room_to_move(self) -> None:
         if self.clusters is not None and self._swaps.strata.max() == self.clusters.max():
@@ -148,8 +176,6 @@ class Dependence:
         return self.series and bool(is_few)
 
     def with_drift_of(self, mats: MatrixSet, pairs: Indices) -> "Dependence":
-        if not self.is_shifted:
-            return self
         windows = np.array([drift_window(matrix, self.runs) for matrix in mats])
         drifting = np.unique(pairs[_both(pairs, windows.__getitem__)])
         return replace(self, window=int(windows[drifting].max(initial=0)))
@@ -158,19 +184,20 @@ class Dependence:
         """For a heading."""
         said = [] if self.clusters is None else [f"in {self.clusters.max() + 1} clusters"]
         said += ["rows treated as a series" + " that drifts" * bool(self.window)] * self.series
+        said += ["beyond their groups"] * (self.conditions is not None)
         return said + ["shuffled within groups"] * (self.groups is not None)
 
     def orders(self, rng: np.random.Generator) -> Iterator[Indices]:
         """Endless orders of the rows, each as likely as the real one if matrices are unrelated."""
         if self.series and self.groups is None:  # each shift once, before any comes again
-            rows = np.arange(self.n_rows)
-            shifts = cycle([*(1 + rng.permutation(self.n_rows - 1)), 0])
-            return ((rows + shift) % self.n_rows for shift in shifts)
+            count, rows = self.n_rows, np.arange(self.n_rows)
+            shifts = cycle([*(1 + rng.permutation((1 + (count < SHORT_SERIES)) * count - 1)), 0])
+            return (np.roll(rows[:: -1 if shift >= count else 1], -shift) for shift in shifts)
         return map(self._moved_runs if self.series else self._shuffled, repeat(rng))
 
     def _shuffled(self, rng: np.random.Generator) -> Indices:
         if self.clusters is None:
-            return _shuffled(rng, self.n_rows, self.groups)
+            return shuffled_within(rng, self.n_rows, self.groups)
         return self._swaps.order(rng)
 
     def _moved_runs(self, rng: np.random.Generator) -> Indices:
@@ -187,18 +214,28 @@ class Dependence:
         With many columns, that alone would put every shift below the real order.
         """
         rows, _, start, length = self.runs
-        tail = np.maximum(length // 20, np.minimum(_SEAM_ROWS, length // 3))
+        tail = np.maximum(length // 20, np.minimum(_SEAM_ROWS, length // 8))
         places, end = np.arange(len(rows)), start + length
         return self.runs.order(np.where(places < end - tail, places, 2 * end - tail - 1 - places))
 
-    def without_drift(self, mats: MatrixSet, pairs: Indices) -> tuple[MatrixSet, "Dependence"]:
-        """The steps of the rows, which unlike rows that drift are as likely in any shift."""
-        if not self.window:
-            return mats, self
-        is_noisy = self.window > 1
-        mats, dependence = self._steps(mats)
+    def for_test(self, mats: MatrixSet, pairs: Indices) -> tuple[MatrixSet, "Dependence"]:
+        """Rows that are as likely in any of their `orders`: steps, with conditions taken out."""
+        count, dependence = len(mats), self
+        if self.conditions is not None:  # their design takes the same steps
+            require_memory(
+                8 * 4 * self.n_rows * (n_groups := int(self.conditions.max()) + 1),
+                f"Taking {n_groups:,} groups out of a series",
+                "Use fewer groups, or turn series off if the rows are independent.",
+            )
+            design = Matrix(self.conditions[:, None] == np.arange(n_groups))
+            mats = MatrixSet((*mats, design), (*mats.labels, ""))
+        if self.window or (self.series and not self.is_shifted):
+            mats, dependence = replace(self, window=max(self.window, 1))._steps(mats)
+        if self.conditions is not None:
+            mats = without_conditions(mats.select(list(range(count))), mats[count])
+            return mats, Dependence(mats.n_rows, series=True)
         # The steps of a very smooth series drift too.
-        if not is_noisy and dependence.with_drift_of(mats, pairs).window:
+        if self.window == 1 and dependence.with_drift_of(mats, pairs).window:
             return replace(dependence, window=1)._steps(mats)
         return mats, dependence
 
@@ -240,60 +277,3 @@ class Dependence:
             count = _DRIFTING_FOLDS if self.window else _SERIES_FOLDS
             return np.arange(self.n_rows) * count // self.n_rows
         return rng.permutation(self.n_rows) % _FOLDS
-
-
-def _shuffled(rng: np.random.Generator, count: int, strata: Indices | None) -> Indices:
-    order = rng.permutation(count)
-    if strata is not None:
-        order[np.argsort(strata, kind="stable")] = order[np.argsort(strata[order], kind="stable")]
-    return order
-
-
-class _ClusterSwaps:
-    """Clusters of about one size, and with rows in the same groups, make a stratum and swap.
-
-    Those of a stratum have as many `kept` rows in each group, their first ones, which move exactly
-    into one another's places. The other rows follow their clusters as well as they fit.
-    """
-
-    def __init__(self, clusters: Indices, groups: Indices) -> None:
-        self._clusters, self._groups = clusters, groups
-        n_groups, sizes = groups.max() + 1, np.bincount(clusters)
-        cells, cell_of = np.unique(clusters * n_groups + groups, return_inverse=True)
-        owners, members = np.divmod(cells, n_groups)
-        alike: dict[bytes, list[int]] = {}
-        spans = np.split(members, np.flatnonzero(np.diff(owners)) + 1)
-        for cluster in np.argsort(sizes, kind="stable").tolist():
-            alike.setdefault(spans[cluster].tobytes(), []).append(cluster)
-        self.strata = np.empty(len(sizes), np.intp)
-        for code, stratum in enumerate(s for some in alike.values() for s in _by_size(some, sizes)):
-            self.strata[stratum] = code
-        kinds = np.unique(self.strata[owners] * n_groups + members, return_inverse=True)[1]
-        least = np.full(kinds.max() + 1, len(clusters))
-        np.minimum.at(least, kinds, np.bincount(cell_of))
-        rows, cell, start, _ = Runs.of(len(clusters), cell_of)
-        is_kept = np.arange(len(rows)) - start < least[kinds[cell]]
-        self._by_cluster, self._left_over = rows[is_kept], rows[~is_kept]
-        self.kept, self._owners = np.sort(self._by_cluster), clusters[self._by_cluster]
-        ends = np.bincount(self._owners).cumsum()
-        self._ends, self.last_kept = ends, self._by_cluster[ends - 1]
-
-    def order(self, rng: np.random.Generator) -> Indices:
-        moved = _shuffled(rng, len(self.strata), self.strata)
-        order, kept, rest = np.empty_like(self._clusters), self._by_cluster, self._left_over
-        order[kept] = kept[np.arange(len(kept)) + (self._ends[moved] - self._ends)[self._owners]]
-        groups, owners = self._groups[rest], self._clusters[rest]
-        order[rest[np.lexsort((owners, groups))]] = rest[
-            np.lexsort((np.argsort(moved)[owners], groups))
-        ]
-        return order
-
-
-def _by_size(clusters: list[int], sizes: Indices) -> Iterator[list[int]]:
-    """Cut clusters that are in order of size into strata, never between two of one size."""
-    start = 0
-    for place in (np.flatnonzero(np.diff(sizes[clusters])) + 1).tolist():
-        if min(place - start, len(clusters) - place) >= _LEAST_SWAPPING:
-            yield clusters[start:place]
-            start = place
-    yield clusters[start:]

@@ -11,7 +11,7 @@ from .._runtime.memory import require_memory
 from .matrix import Matrix
 
 _STRETCH_ROWS, _LEAST_STRETCHES, _SAMPLE_VALUES, _SAMPLED_SHARE = 32, 8, 2**14, 1 / 32
-_MOST_COLUMNS, _MOST_STRETCHES, _TINY = 1024, 256, 1e-280
+MOST_COLUMNS, _MOST_STRETCHES, TINY = 1024, 256, 1e-280
 # A series drifts if this share of its neighbours' likeness is left after that share of its length.
 # It does too if, at the pace of its steps, it would forget fewer times than this in all.
 _LIKENESS_LEFT, _LONG_LAG, _LEAST_MEMORIES = 0.15, 1 / 10, 70
@@ -52,7 +52,7 @@ class Runs(NamedTuple):
         return np.flatnonzero((before >= window) & (self.length - before >= window))
 
 
-def sampled(matrix: Matrix, rows: Indices, most_columns: int = _MOST_COLUMNS) -> Floats:
+def sampled(matrix: Matrix, rows: Indices, most_columns: int = MOST_COLUMNS) -> Floats:
     """A copy of those rows, in evenly spaced columns."""
     return matrix.block(rows, _spaced_columns(matrix, most_columns))
 
@@ -62,15 +62,7 @@ def _spaced_columns(matrix: Matrix, most: int) -> slice:
     return slice(None, None, -(-matrix.width // most) | 1)
 
 
-def directions(matrix: Matrix, rows: Indices, most_columns: int = _MOST_COLUMNS) -> Floats:
-    """From the second line of `rows` to the first, at length 1 so that no outlier counts more."""
-    sample = sampled(matrix, rows.ravel(), most_columns)
-    apart = sample[: rows.shape[1]] - sample[rows.shape[1] :]
-    apart /= np.sqrt(np.vecdot(apart, apart)[:, None]) + 1e-300
-    return apart
-
-
-def _centred_by_run(values: Floats, run: Indices) -> Indices:
+def centred_by_run(values: Floats, run: Indices) -> Indices:
     """In place, for a sorted `run`. Returns how many rows share each row's mean."""
     starts = np.flatnonzero(np.diff(run, prepend=-1))
     counts = np.diff(starts, append=len(run))
@@ -87,18 +79,18 @@ def _weightings(values: Any) -> Any:
     """Of the columns' squares: as they are, and all equal, since measures do either."""
     library = library_of(device_of(values))
     squares = library.einsum("ij,ij->j", values, values)
-    equal = (squares > _TINY) / (squares + _TINY)
-    return library.stack([library.ones_like(squares) / (squares.sum() + _TINY), equal])
+    equal = (squares > TINY) / (squares + TINY)
+    return library.stack([library.ones_like(squares) / (squares.sum() + TINY), equal])
 
 
 def _products_in_stretches(matrix: Matrix, runs: Runs, places: Indices) -> tuple[Floats, Indices]:
     """Of the centred rows in each line of `places`, under each weighting. And their runs' sizes."""
     rows, run = runs.rows[places.ravel()], runs.run[places.ravel()]
     if stays := matrix.device is not None and run[0] == run[-1]:
-        values = matrix.values[:, _spaced_columns(matrix, _MOST_COLUMNS)][rows].double()
+        values = matrix.values[:, _spaced_columns(matrix, MOST_COLUMNS)][rows].double()
     else:
         values = sampled(matrix, rows)
-    sharing, stack = _centred_by_run(values, run), values.reshape(*places.shape, -1)
+    sharing, stack = centred_by_run(values, run), values.reshape(*places.shape, -1)
     products = (stack * _weightings(values)[:, None, None]) @ stack.swapaxes(1, 2)
     return products.numpy(force=True) if stays else products, sharing.reshape(places.shape)
 
@@ -145,7 +137,7 @@ def drift_window(matrix: Matrix, runs: Runs) -> int:
     here, near, far = (sampled(matrix, runs.rows[places + lag]) for lag in (0, 1, lags[places]))
     near -= here
     far -= here
-    sharing = _centred_by_run(here, runs.run[places])
+    sharing = centred_by_run(here, runs.run[places])
     squares = np.array([np.einsum("ij,ij->j", values, values) for values in (near, far, here)])
     squares[2] *= 2 / np.mean(1 - 1 / np.maximum(sharing, 2))
     weightings = _weightings(here)

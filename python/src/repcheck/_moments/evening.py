@@ -58,9 +58,7 @@ class Evening:
         if self.drop_top:
             _drop_leading(values, self.drop_top)
             norms = np.linalg.norm(values, axis=0)
-            values[:, norms <= 64 * EPS64 * before] = 0
-            if np.linalg.norm(norms) <= max(matrix.eps, 64 * EPS64) * np.linalg.norm(before):
-                values[:] = 0
+            values[:, norms <= max(matrix.eps, 64 * EPS64) * before] = 0
         live = values.any(axis=0)
         growth = before[live] / norms[live] if live.any() else np.ones(1)
         eps = max(matrix.eps * np.median(growth), 64 * EPS64 * growth.max())

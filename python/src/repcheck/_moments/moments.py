@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.checks import check_not_tiny
+from .._inputs.guesses import directions, guesses
 from .._inputs.matrix import MatrixSet
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.devices import device_of, library_of
@@ -23,7 +24,7 @@ from .summing import gram
 _PART_ROWS = 2**17
 _KEPT_FOLD_BYTES = 2**27
 _LEAST_LEFT = 1e-3
-_SAMPLED_STEPS = 256
+_SAMPLED_STEPS, _GUESSED_COLUMNS, _SMOOTH = 128, 512, 0.3
 
 
 @saved_part
@@ -54,7 +55,8 @@ class Moments:
     With a holding each matrix's squared norm of x, which debiased CKA needs, `products` is the
     sum of x x', `norm_cross` of x a' and `norm_products` of a a'. `roots` has each matrix's own
     root, which tells exactly dependent columns from nearly dependent ones. `steps` has each
-    one's squared distances between `n_steps` sampled rows and their next, which show a series.
+    one's squared distances between `n_steps` sampled rows and their next, which show a series, and
+    `guesses` the right and the wrong ones that those steps gave for each pair of matrices.
     """
 
     schema: Schema
@@ -67,6 +69,7 @@ class Moments:
     roots: tuple[Floats, ...]
     steps: Floats | float = 0.0
     n_steps: float = 0
+    guesses: Floats | float = 0.0
 
     def __len__(self) -> int:
         return len(self.schema.labels)
@@ -99,6 +102,10 @@ class Moments:
             check_not_tiny(name, sizes[span].max())
         return self
 
+    @property
+    def guesses_by_pair(self) -> Floats:
+        return np.broadcast_to(self.guesses, (2, len(self), len(self)))
+
     def likeness_of_neighbours(self) -> Floats:
         """Each matrix's correlation of a row with the next, over all its variance."""
         traces = np.array([self.products.diagonal()[span].sum() for span in self.schema.spans])
@@ -128,6 +135,7 @@ class Moments:
             tuple(self.roots[i][:, order] for i, order in chosen),
             np.broadcast_to(self.steps, len(self))[indices],
             self.n_steps,
+            self.guesses_by_pair[:, indices][:, :, indices],
         )
 
     def merge(self, other: "Moments") -> "Moments":
@@ -155,7 +163,7 @@ class Moments:
         shift = self.shift + (offset := self.offset + step)
         offset -= shift - self.shift
         roots = _each_root(root, schema, other.n_rows)
-        steps = self.steps + other.steps, self.n_steps + other.n_steps
+        steps = self.steps + other.steps, self.n_steps + other.n_steps, self.guesses + other.guesses
         sums = products, norm_cross, norm_products
         return Moments(schema, count, shift, offset, *sums, roots, *steps)
 
@@ -234,9 +242,20 @@ def _part_moments(mats: MatrixSet) -> Moments:
         is_short = count <= matrix.width
         return np.linalg.qr(spread.centred(slice(None)), "r") if is_short else spread.root()
 
-    rows = np.linspace(0, count - 2, min(count - 1, _SAMPLED_STEPS)).astype(np.intp)
-    steps = np.array([np.square(m.block(rows + 1) - m.block(rows)).sum() for m in mats])
-    return replace(moments, roots=_each_root(root, schema, count), steps=steps, n_steps=len(rows))
+    moments = replace(moments, roots=_each_root(root, schema, count))
+    return _with_steps(moments, mats) if count > 1 else moments
+
+
+def _with_steps(moments: Moments, mats: MatrixSet) -> Moments:
+    count = min(mats.n_rows // 2, _SAMPLED_STEPS)
+    rows = np.arange(count) * (mats.n_rows // count) + np.array([[1], [0]])
+    steps = np.array([np.square(m.block(rows[0]) - m.block(rows[1])).sum() for m in mats])
+    units = [directions(matrix, rows, _GUESSED_COLUMNS) for matrix in mats]
+    tally = guesses(units, np.argwhere(np.ones((len(mats),) * 2))).reshape(2, len(mats), -1)
+    # Steps that go on in the same direction, in both matrices, are no fair coins.
+    is_smooth = np.array([np.vdot(unit[1:], unit[:-1]) for unit in units]) > _SMOOTH * count
+    tally[:, is_smooth[:, None] & is_smooth] = 0
+    return replace(moments, steps=steps, n_steps=count, guesses=tally)
 
 
 def _each_root(root: Callable[[int], Floats], schema: Schema, count: int) -> tuple[Floats, ...]:

@@ -5,20 +5,20 @@ from contextlib import suppress
 import numpy as np
 
 from .._inputs.dependence import Dependence
+from .._inputs.guesses import directions, guesses
 from .._inputs.matrix import MatrixSet
-from .._inputs.series import directions
 from .._measures.cka import LinearCKA
 from .._measures.protocol import Prepared
 from .._moments.moments import Moments
-from .._runtime.arrays import Floats, Indices, Mask, slices
+from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.errors import InputError, gathered_warnings
 from .._runtime.threads import parallel_map
 
 # Pairs of rows and columns to try in turn. Most real pairs of matrices need only the first.
 _SAMPLES = (64, 512), (256, 2048), (1024, 2048)
-_LEAST_GUESSES, _HELD_VALUES = 12, 2**24
-# Streamed rows are called a series from this product of two matrices' likeness of neighbours.
-_NOTABLE_LIKENESS = 0.04
+_LEAST_GUESSES = 12
+# Streamed rows are a series from this likeness of neighbours, in standard errors.
+_CLEAR_LIKENESS = 3
 
 
 def holm(bounds: Floats, level: float) -> Mask:
@@ -36,31 +36,29 @@ def cantelli(scores: Floats, count: int) -> Floats:
 def streamed_bounds(
     moments: Moments, pairs: Indices, ranks: Floats, series: bool | None
 ) -> tuple[Floats, bool]:
-    """And whether rows count as a series. `ranks` are the effective ones.
+    """And whether rows count as a series, for which only its steps are evidence.
 
-    Likeness of neighbours in both matrices moves the null as it would for AR(1) rows.
+    `ranks` are the effective ones.
     """
+    if series is None:
+        likeness = np.abs(moments.likeness_of_neighbours()) * np.sqrt(moments.n_steps * ranks / 2)
+        series = bool((likeness > _CLEAR_LIKENESS)[pairs].all(axis=1).any())
+    if series:
+        from scipy.special import betainc
+
+        right, wrong = moments.guesses_by_pair[:, *pairs.T]
+        return np.where(right > wrong, betainc(np.maximum(right, 1), wrong + 1, 0.5), 1), True
     scores = np.zeros(len(pairs))
     # With under four rows, or a huge outlier, there is no debiased score and so no evidence.
     with gathered_warnings(discard=True), suppress(InputError):
         scores = Prepared(LinearCKA(), moments).scores(pairs)
-    likeness = moments.likeness_of_neighbours().clip(-1, 1)[pairs].prod(axis=1).clip(0, 1 - 1e-9)
-    series = bool((likeness > _NOTABLE_LIKENESS).any()) if series is None else series
-    inflation = (1 + likeness) / (1 - likeness) if series else 1
-    mean = (inflation - 1) * np.sqrt(ranks[pairs].prod(axis=1)) / moments.n_rows
-    return cantelli((scores - mean) / inflation, moments.n_rows), series
+    return cantelli(scores, moments.n_rows), False
 
 
 def guessing_bounds(
     mats: MatrixSet, pairs: Indices, dependence: Dependence, rng: np.random.Generator, level: float
 ) -> Floats:
-    """Can the rows so far tell which of two new rows of one matrix goes with which of the other?
-
-    The guess is the sign of dx' (DX' DY) dy, where d is the difference of two rows and D holds the
-    earlier ones. If the matrices are unrelated, swapping the two rows of one is as likely and turns
-    the sign, so right guesses are exactly binomial. Larger samples are drawn for the pairs that
-    `level` leaves in doubt.
-    """
+    """From `guesses`. Larger samples are drawn for the pairs that `level` leaves in doubt."""
     bounds, is_open = np.ones(len(pairs)), np.ones(len(pairs), bool)
     for most, columns in _SAMPLES:
         rows = dependence.swappable_rows(rng, most)
@@ -83,13 +81,7 @@ def _guesses(mats: MatrixSet, pairs: Indices, rows: Indices, columns: int) -> Fl
     units = parallel_map(
         lambda index: directions(mats[index], rows, columns), used, "Testing", 4 * work
     )
-    tally = np.zeros((2, len(pairs)))
-    for part in slices(count, max(1, _HELD_VALUES // (len(used) * max(count, len(used))))):
-        earlier = np.tri(part.stop - part.start, part.stop, part.start - 1)
-        kernels = np.stack([unit[part] @ unit[: part.stop].T * earlier for unit in units], axis=1)
-        guesses = (kernels @ kernels.swapaxes(1, 2))[:, *places.T]
-        tally += np.sum([guesses > 1e-12, guesses < -1e-12], axis=1)
-    return tally
+    return guesses(units, places)
 
 
 def _binomial_tail(right: Floats, wrong: Floats) -> Floats:

@@ -77,7 +77,7 @@ def fit_canonical(
 ) -> Canonical:
     measure, rng, mats = SVCCA(summary_type, variance), generator(random_state), read_pair(x, y)
     pair = np.array([[0, 1]])
-    orders = read_dependence(mats, pair, **dependence).orders(rng)
+    rows = read_dependence(mats, pair, **dependence)
     for matrix in mats:
         if matrix.is_constant():
             raise InputError(f"Nothing varies in {matrix.name}, so it has no directions.")
@@ -90,7 +90,12 @@ def fit_canonical(
     require_memory(8 * count * 3 * sum(ranks), "Holding the leading components", "Use fewer rows.")
     a, b = parallel_map(Form.rows, bases, "Preparing", count * sum(ranks))
     left, correlations, right = np.linalg.svd(a.T @ b, full_matrices=False)
-    shuffles = islice(orders, min(_MOST_SHUFFLES, -(-_SHUFFLED_CORRELATIONS // min(ranks))))
+    if (kept := rows.movable_rows) is not None:
+        a, b = (np.linalg.qr(basis[kept] - basis[kept].mean(axis=0)).Q for basis in (a, b))
+        rows = rows.take(kept)
+    shuffles = islice(
+        rows.orders(rng), min(_MOST_SHUFFLES, -(-_SHUFFLED_CORRELATIONS // min(ranks)))
+    )
     nulls = parallel_map(
         lambda order: np.linalg.svdvals(a.T @ b[order]), shuffles, "Shuffling", a.size * ranks[1]
     )
@@ -102,6 +107,8 @@ def fit_canonical(
     signs = np.sign(
         np.take_along_axis(directions[0], np.abs(directions[0]).argmax(axis=0)[None], 0)
     )
+    chance = np.ones(len(correlations))
+    chance[: len(nulls[0])] = np.minimum(np.mean(nulls, axis=0), 1)
     first, second = (
         Side(
             _mean(matrix, basis),
@@ -114,7 +121,7 @@ def fit_canonical(
     summary_type = choice("summary_type", summary_type, ("yanai", "pillai"), "yanai")
     return Canonical(
         np.minimum(correlations, 1),
-        np.minimum(np.mean(nulls, axis=0), 1),
+        chance,
         (first, second),
         summary_type,
     )

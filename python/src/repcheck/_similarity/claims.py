@@ -21,6 +21,7 @@ _LABELLINGS, _HELD_VALUES = 9999, 2**22
 def difference(
     values: Floats,
     left_out: Floats | None,
+    beyond: Floats | None,
     level: float | None,
     labels: Labels,
     cells: Sequence[Any],
@@ -37,9 +38,12 @@ def difference(
             names = literal(labels[0][row]), literal(labels[1][column])
             raise InputError(f"This result has no score of {names[0]} with {names[1]}.")
     gap, gaps = values[first] - values[second], left_out[:, *first] - left_out[:, *second]
-    lower, upper = jackknife_interval(gap, gaps, level)
+    beyond = None if beyond is None else beyond[:, *first] - beyond[:, *second]
+    lower, upper = jackknife_interval(gap, gaps, level, beyond)
     # Single precision can tell a matrix from its rescaled copy.
-    p_value = p_value_of_zero(gap, gaps, 2e-7 * max(abs(values[first]), abs(values[second])))
+    p_value = p_value_of_zero(
+        gap, gaps, beyond, 2e-7 * max(abs(values[first]), abs(values[second]))
+    )
     found = {"difference": gap, "lower": lower, "upper": upper, "p_value": p_value}
     return {name: float(value) for name, value in found.items()}
 

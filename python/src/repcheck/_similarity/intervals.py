@@ -43,32 +43,43 @@ def left_out_scores(
         )
 
 
-def _jackknife(values: Floats, left_out: Floats) -> tuple[Floats, Floats, Floats]:
-    """The lesser and the greater of the score and its bias-corrected form, and their error."""
+def beyond_dependence(values: Floats, left_out: Floats, owed: Floats, bounded: bool) -> Floats:
+    """The scores, then those without each fold, on a scale where what is `owed` is 0."""
+    return (np.vstack([values, left_out]) - owed) / (np.maximum(1 - owed, 1e-10) if bounded else 1)
+
+
+def _estimates(values: Floats, left_out: Floats, beyond: Floats | None) -> tuple[Floats, Floats]:
+    """The score, and the score less each estimate of its bias, with their standard errors."""
     freedom = len(left_out) - 1
-    corrected = values + freedom * (values - left_out.mean(axis=0))
-    error = np.sqrt(freedom * left_out.var(axis=0))
-    return np.minimum(values, corrected), np.maximum(values, corrected), error
+    centres = [values, values + freedom * (values - left_out.mean(axis=0))]
+    variances = [left_out.var(axis=0)] * 2
+    if beyond is not None:
+        centres, variances = [*centres, beyond[0]], [*variances, beyond[1:].var(axis=0)]
+    return np.array(centres), np.sqrt(freedom * np.array(variances))
 
 
-def jackknife_interval(values: Floats, left_out: Floats, level: float) -> tuple[Floats, Floats]:
-    """From the scores of all rows, and their `left_out_scores`. It always holds the score."""
+def jackknife_interval(
+    values: Floats, left_out: Floats, level: float, beyond: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """From the scores of all rows, and their `left_out_scores`. It holds those of all estimates."""
     from scipy.special import stdtrit
 
-    low, high, error = _jackknife(values, left_out)
-    if lost := np.count_nonzero(np.isnan(error) & ~np.isnan(values)):
+    centres, errors = _estimates(values, left_out, beyond)
+    if lost := np.count_nonzero(np.isnan(errors).any(axis=0) & ~np.isnan(values)):
         warn(
             f"The interval of {lost} pair(s) is NaN: their score rests on so few rows that it is "
             "undefined once a part of the rows is left out."
         )
-    margin = stdtrit(len(left_out) - 1, (1 + level) / 2) * error
-    return low - margin, high + margin
+    margins = stdtrit(len(left_out) - 1, (1 + level) / 2) * errors
+    return (centres - margins).min(axis=0), (centres + margins).max(axis=0)
 
 
-def p_value_of_zero(values: Floats, left_out: Floats, slack: float) -> Floats:
+def p_value_of_zero(
+    values: Floats, left_out: Floats, beyond: Floats | None, slack: float
+) -> Floats:
     """One less the level at which `jackknife_interval` would just reach to within `slack` of 0."""
     from scipy.special import stdtr
 
-    low, high, error = _jackknife(values, left_out)
-    gap = np.maximum(np.maximum(low, -high) - slack, 0)
-    return 2 * stdtr(len(left_out) - 1, -gap / np.maximum(error, 1e-300))
+    centres, errors = _estimates(values, left_out, beyond)
+    gaps = np.maximum(centres * np.sign(values) - slack, 0)
+    return 2 * stdtr(len(left_out) - 1, -(gaps / np.maximum(errors, 1e-300)).min(axis=0))

@@ -29,6 +29,7 @@ _FACTS = (
     "series",
     "interval",
     "left_out",
+    "beyond",
 )
 _DISPLAY = (
     "title",
@@ -70,8 +71,10 @@ def compare(mats: Sent, other: Sent | None, options: Any, **settings: Any) -> Se
     }
 
 
-def difference(values: Floats, left_out: Any, level: Any, labels: Any, cells: Any) -> Sent:
-    return claims.difference(values, left_out, level, labels, cells)
+def difference(
+    values: Floats, left_out: Any, beyond: Any, level: Any, labels: Any, cells: Any
+) -> Sent:
+    return claims.difference(values, left_out, beyond, level, labels, cells)
 
 
 def compare_groups(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._inputs.dependence import SHORT_SERIES
 from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.dialect import literal
 from .._runtime.options import choice, generator
@@ -83,6 +84,8 @@ class Similarity:
     upper: Floats | None = None
     # The scores without each fold of the rows, along a first axis.
     left_out: Floats | None = None
+    # For dependent rows, what `intervals.beyond_dependence` gives.
+    beyond: Floats | None = None
     effective_rank: Floats | None = None
     kept_rank: Indices | None = None
     series: bool = False
@@ -149,7 +152,11 @@ class Similarity:
 
         labels, cells = (self.row_labels, self.column_labels), (first, second)
         return pd.DataFrame(
-            [claims.difference(self.values, self.left_out, self.interval, labels, cells)]
+            [
+                claims.difference(
+                    self.values, self.left_out, self.beyond, self.interval, labels, cells
+                )
+            ]
         )
 
     def compare_groups(self, labels: Any, *, random_state: Any = 0) -> "pd.DataFrame":
@@ -258,6 +265,8 @@ class Similarity:
             rule += f", {self.permutations} permutations"
         if not self.other_rule and 0 < self.permutations < 1 / LEVEL - 1:
             rule += f": it takes {1 / LEVEL - 1:.0f} to reach that level"
+        if self.series and self.n_samples < SHORT_SERIES and above < len(cells):
+            rule += f": so short a series shows little; if it is none, pass series={literal(False)}"
         interval = [f"{100 * self.interval:g}% intervals"] if self.interval else []
         facts = ", ".join(
             [f"{self.title} on {self.n_samples} samples", *self.dependence, *interval]

@@ -14,14 +14,14 @@ from .._measures.protocol import Job, Prepared, all_pairs
 from .._measures.table import MEASURES, Row
 from .._moments.evening import Evening
 from .._moments.moments import Moments
-from .._runtime.arrays import Floats, Indices
+from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, gathered_warnings
 from .._runtime.options import choice, flag, generator, positive_number, whole_number
 from .._runtime.threads import computation
 from .._streaming.sources import Source, needs_all_rows, read_source
 from .bounds import holm, streamed_bounds
-from .intervals import jackknife_interval, left_out_scores
+from .intervals import beyond_dependence, jackknife_interval, left_out_scores
 from .notices import warn_if_carried
 from .nulls import (
     CHANCE_SHUFFLES,
@@ -183,36 +183,20 @@ class Request:
             if square is not None and np.allclose(square, square.T, 1e-9, 0, equal_nan=True):
                 row, pairs = replace(row, symmetric=True), all_pairs(count)
                 values = square[tuple(pairs.T)]
-        sums = prepared.variance_sums()
+        fields["values"], sums = values, prepared.variance_sums()
         ranks, rows = (sums[:, :1] ** 2 / sums[:, 1:]).T
         if row.weighs_variance:
             warn_if_carried(source, ranks, rows)
-        between, judged = pairs[:, 0] != pairs[:, 1], values.copy()
         if isinstance(source, Moments):
-            bounds, series = streamed_bounds(source, pairs[between], ranks, self.series)
-            dependence, passed = replace(dependence, series=series), holm(bounds, LEVEL)
-            fields["chance"] = prepared.chance(pairs)
+            dependence, above = self._judge_moments(row, prepared, source, pairs, ranks, fields)
         else:
-            tested = pairs[between], values[between]
-            evidence = Evidence(row, self.measure, source, prepared, dependence, *tested)
-            evidence = evidence.on_movable_rows(job)
-            judged[between] = evidence.values
-            tests, nulls = evidence.permutation_tests(self.test_rng, self.permutations)
-            fields["chance"] = evidence.chance(pairs, nulls, self.chance_rng)
-            passed = tests["p_adjusted"] <= LEVEL if tests else evidence.above_chance(self.test_rng)
-            for name, between_pairs in tests.items():
-                fields[name] = np.full(len(pairs), np.nan)
-                fields[name][between] = between_pairs
-        fields["values"], fields["chance"][np.isnan(values)] = values, np.nan
-        lead = (judged - fields["chance"]) * (-1 if row.lower_is_alike else 1)
-        above = lead > rounding(values, row.bounded)
-        above[between] &= passed
-        if self.permutations:
-            fields["calibrated"][~between & above & row.bounded] = 1
+            evidence = Evidence(row, self.measure, source, prepared, dependence, pairs, values)
+            above = self._judge_rows(evidence, job, fields)
+        fields["chance"][np.isnan(values)] = np.nan
         if self.interval is not None:
-            ends = jackknife_interval(values, fields["left_out"], self.interval)
-            if dependence.window:
-                ends[0][between] -= evidence.owed_to_drift(self.fold_rng)
+            ends = jackknife_interval(
+                values, fields["left_out"], self.interval, fields.get("beyond")
+            )
             fields["lower"], fields["upper"] = np.clip(ends, -1, 1) if row.bounded else ends
         cells: dict[str, Any] = {name: _as_cells(f, pairs, split) for name, f in fields.items()}
         return Similarity(
@@ -238,6 +222,49 @@ class Request:
             **cells,
         )
 
+    def _judge_moments(
+        self,
+        row: Row,
+        prepared: Prepared,
+        moments: Moments,
+        pairs: Indices,
+        ranks: Floats,
+        fields: dict[str, Any],
+    ) -> tuple[Dependence, Mask]:
+        """Adds the chance level to `fields`, and returns the verdicts."""
+        between = pairs[:, 0] != pairs[:, 1]
+        bounds, series = streamed_bounds(moments, pairs[between], ranks, self.series)
+        fields["chance"] = prepared.chance(pairs)
+        above = _beats_chance(row, fields["values"], fields["chance"])
+        above[between] &= holm(bounds, LEVEL)
+        return Dependence(moments.n_rows, series=series), above
+
+    def _judge_rows(self, everything: Evidence, job: Job, fields: dict[str, Any]) -> Mask:
+        """Adds what shuffles give to `fields`, and returns the verdicts."""
+        row, pairs, values = everything.row, everything.pairs, everything.values
+        evidence = everything.only(between := pairs[:, 0] != pairs[:, 1])
+
+        def with_own(of_between: Floats, own: Any) -> Floats:
+            whole = np.full(len(pairs), own, float)
+            whole[between] = of_between
+            return whole
+
+        if self.interval and (owed := evidence.owed_to_dependence(job, self.fold_rng)) is not None:
+            fields["beyond"] = beyond_dependence(
+                values, fields["left_out"], with_own(owed, 0), row.bounded
+            )
+        evidence = evidence.on_movable_rows(job)
+        tests, nulls = evidence.permutation_tests(self.test_rng, self.permutations)
+        fields |= {name: with_own(tested, np.nan) for name, tested in tests.items()}
+        fields["chance"] = evidence.chance(pairs, nulls, self.chance_rng)
+        above = _beats_chance(row, with_own(evidence.values, values), fields["chance"])
+        if tests:
+            fields["calibrated"][~between & above & row.bounded] = 1
+        above[between] &= (
+            tests["p_adjusted"] <= LEVEL if tests else evidence.above_chance(self.test_rng)
+        )
+        return above
+
     def _pairs(self, count: int, split: int | None) -> Indices:
         if self.paired and count != 2 * (split or 0):
             first, second = self.sides
@@ -252,6 +279,10 @@ class Request:
         if self.paired:
             return np.arange(count).reshape(2, -1).T
         return np.mgrid[:split, split:count].reshape(2, -1).T
+
+
+def _beats_chance(row: Row, values: Floats, chance: Floats) -> Mask:
+    return (values - chance) * (-1 if row.lower_is_alike else 1) > rounding(values, row.bounded)
 
 
 def _as_cells(field: Floats, pairs: Indices, split: int | None) -> Floats:

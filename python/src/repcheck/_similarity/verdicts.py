@@ -10,14 +10,14 @@ from functools import partial
 import numpy as np
 
 from .._inputs.dependence import Dependence
+from .._inputs.guesses import directions
 from .._inputs.matrix import Matrix, MatrixSet
-from .._inputs.series import directions
 from .._measures.cka import LinearCKA
 from .._measures.own_function import OwnFunction
 from .._measures.protocol import Job, Measure, Prepared
 from .._measures.table import MEASURES, Row
 from .._runtime.arrays import Floats, Indices, Mask
-from .._runtime.errors import gathered_warnings
+from .._runtime.errors import InputError, gathered_warnings
 from .._runtime.forks import cached_property
 from .bounds import cantelli, guessing_bounds, holm
 from .nulls import (
@@ -104,22 +104,28 @@ class Evidence:
     def on_movable_rows(self, job: Job) -> "Evidence":
         if (kept := self.dependence.movable_rows) is None:
             return self
-        with gathered_warnings(discard=True):
-            prepared = Prepared(self.measure, mats := self.mats.take(kept), job)
-            values = prepared.scores(self.pairs)
+        try:
+            with gathered_warnings(discard=True):
+                prepared = Prepared(self.measure, mats := self.mats.take(kept), job)
+                values = prepared.scores(self.pairs)
+        except InputError as error:
+            cut = f"To swap, the clusters are cut to equal sizes, and {len(kept)} rows in all."
+            raise type(error)(f"{cut} {error}") from None
         dependence = self.dependence.take(kept)
         return replace(self, mats=mats, prepared=prepared, dependence=dependence, values=values)
 
     def plain_test(self, rng: np.random.Generator) -> Test:
         """Of the scores themselves."""
-        return Test(self.row, self.prepared, self.pairs, self.values, self.dependence, rng)
+        dependence = self.dependence
+        dependence = dependence if dependence.conditions is None else dependence.without_series
+        return Test(self.row, self.prepared, self.pairs, self.values, dependence, rng)
 
     def fresh_test(self, rng: np.random.Generator, shuffles: int) -> Test:
-        """Prepared anew for these pairs alone: on the rows' steps, if they drift."""
+        """Prepared anew for these pairs alone: on other rows, if the dependence needs that."""
         mats, pairs = _involved(self.mats, self.pairs)
-        mats, dependence = self.dependence.without_drift(mats, pairs)
+        mats, dependence = self.dependence.for_test(mats, pairs)
         rest = mats, pairs, dependence, rng, shuffles
-        if not self.dependence.window:
+        if not self.dependence.tests_other_rows:
             return Test.anew(self.row, self.measure, *rest)
         # Steps may be 0, which has no angles, or outside the range of a user's function.
         if not isinstance(self.measure, OwnFunction):
@@ -139,7 +145,7 @@ class Evidence:
         if not count:
             return {}, np.empty((0, len(self.pairs)))
         nulls = plain.nulls(count)
-        if not self.dependence.window:
+        if not self.dependence.tests_other_rows:
             p_value, p_adjusted = plain.p_values(nulls)
         else:
             test = self.fresh_test(rng, count)
@@ -164,12 +170,15 @@ class Evidence:
         chance[rest] = shuffled_chance(shuffle, pairs[rest], sizes)
         return chance
 
-    def owed_to_drift(self, rng: np.random.Generator) -> Floats:
-        """How much of each score any shift has too. No part of a drifting series can show that."""
-        shifted = np.maximum(mean_null(self.plain_test(rng).nulls(CHANCE_SHUFFLES)), 0)
-        if not self.row.bounded:
-            return shifted
-        return shifted * (1 - self.values) / np.maximum(1 - shifted, 1e-10)
+    def owed_to_dependence(self, job: Job, rng: np.random.Generator) -> Floats | None:
+        """What the pairs score when their independent parts are paired at random.
+
+        Like rows raise a score by more than leaving out some of them can show.
+        """
+        if (units := self.dependence.units) is None:
+            return None
+        test = replace(self, dependence=units).on_movable_rows(job).plain_test(rng)
+        return np.maximum(mean_null(test.nulls(CHANCE_SHUFFLES)), 0)
 
     def above_chance(self, rng: np.random.Generator) -> Mask:
         above, level = np.zeros(len(self.pairs), bool), LEVEL
@@ -200,22 +209,21 @@ def _by_guesses(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask, flo
 
 def _by_steps(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bool, float]:
     """Shift a sample of the steps from one row to the next, in every way."""
-    runs = evidence.dependence.runs
-    if len(places := runs.inner(1)) < _SAMPLED_STEPS:
+    (mats, pairs), dependence = _involved(evidence.mats, evidence.pairs), evidence.dependence
+    if dependence.conditions is not None:
+        mats, dependence = dependence.for_test(mats, pairs)
+    if len(places := dependence.runs.inner(1)) < _SAMPLED_STEPS:
         return False, 0
     places = places[np.linspace(0, len(places) - 1, _SAMPLED_STEPS).astype(np.intp)]
-
-    rows = runs.rows[np.array([places, places - 1])]
-    mats, pairs = _involved(evidence.mats, evidence.pairs)
-    dependence, shifts = evidence.dependence.take(runs.rows[places]), _SAMPLED_STEPS - 1
-    steps = mats.each(lambda matrix: Matrix(directions(matrix, rows)))
+    rows, shifts = dependence.runs.rows[np.array([places, places - 1])], _SAMPLED_STEPS - 1
+    steps, dependence = mats.each(lambda m: Matrix(directions(m, rows))), dependence.take(rows[0])
     test = Test.anew(_LINEAR, LinearCKA(), steps, pairs, dependence, rng, shifts)
     return test.p_values(test.nulls(shifts))[1] <= 1 / _SAMPLED_STEPS, 1 / _SAMPLED_STEPS
 
 
 def _by_shuffles(evidence: Evidence, rng: np.random.Generator, level: float) -> Mask:
     # The linear kernel has a cheaper side for shuffles, which its scores may not have taken.
-    is_anew = evidence.dependence.window or evidence.measure.is_linear
+    is_anew = evidence.dependence.tests_other_rows or evidence.measure.is_linear
     test = evidence.fresh_test(rng, _LOOKS[2]) if is_anew else evidence.plain_test(rng)
     nulls = np.empty((0, len(evidence.pairs)))
     for count in _LOOKS:

@@ -48,6 +48,7 @@ def _restored(state: Plain) -> Accumulator:
             roots=tuple(sums["roots"]),
             steps=np.asarray(sums.get("steps", 0.0)),
             n_steps=sums.get("n_steps", 0),
+            guesses=np.asarray(sums.get("guesses", 0.0)),
         )
     accumulator._state = State(slots, summed)
     # Those saved by 0.1.0 hold rows too, in pieces with a column for each sample.
@@ -67,7 +68,7 @@ def _flattened(accumulator: Accumulator) -> Plain:
     sums = {name: getattr(summed, name) for name in _ARRAYS}
     sums["products"] = summed.products.T
     sums |= {"n_rows": float(summed.n_rows), "eps": np.array(summed.schema.eps)}
-    sums |= {"steps": summed.steps, "n_steps": float(summed.n_steps)}
+    sums |= {"steps": summed.steps, "n_steps": float(summed.n_steps), "guesses": summed.guesses}
     slots = [vars(slot) for slot in accumulator._state.slots]
     return {"matrices": slots, "summed": sums | {"roots": list(summed.roots)}}
 
