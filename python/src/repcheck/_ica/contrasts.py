@@ -22,6 +22,7 @@ Update = Callable[[Floats], tuple[Floats, Floats]]
 _LOG2_E = math.log2(math.e)
 # So many factors of at most 2 stay finite.
 _FACTORS = 1000
+_NUDGE = 0.05
 # The Taylor series of 2^f, good to 2e-7 for |f| <= 1/2.
 _SINGLE_TERMS = tuple(np.float32(math.log(2) ** n / math.factorial(n)) for n in range(7))
 
@@ -61,6 +62,17 @@ class Contrast:
 
         means = rows.mean_of(sums_of, rows.width + len(directions))
         return Means(means[:, :-3], *means[:, -3:].T)
+
+    def coupling(self, sample: Floats, directions: Floats) -> Floats:
+        """The covariance of g'(y[i]) with y[j]^2, which is 0 only for independent sources."""
+        y = directions.astype(sample.dtype) @ sample
+        slopes, below, sums = y + _NUDGE, y - _NUDGE, np.empty((len(y), 3))
+        self.apply(slopes, sums)
+        self.apply(below, sums)
+        slopes -= below
+        y *= y
+        y -= y.mean(axis=1, keepdims=True)
+        return slopes @ y.T / (2 * _NUDGE * y.shape[1])
 
     def update(self, rows: WhiteRows, directions: Floats) -> tuple[Floats, Floats]:
         means = self.means(rows, directions)

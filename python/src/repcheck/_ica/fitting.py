@@ -145,9 +145,9 @@ def _scores(
     if (rows := rows_in_time(matrix, in_time)) is None:
         return scores, counts
     first = matrix.block(rows[:1])[0]
-    sources = WhiteRows(in_order(matrix, rows), first, weights.T).sample(len(rows))
+    sources = WhiteRows(in_order(matrix, rows), first, weights.T, np.float32).sample(len(rows))
     sources -= sources.mean(axis=1, keepdims=True)
-    sources /= sources.std(axis=1, keepdims=True) + 1e-300
+    sources /= sources.std(axis=1, keepdims=True) + 1e-30
     counts = effective_rows(sources, power=4)
     return np.maximum(
         z_scores(found, counts, contrast), np.minimum(scores, steadiness(sources))

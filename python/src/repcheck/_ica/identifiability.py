@@ -40,8 +40,10 @@ def steadiness(sources: Floats) -> Floats:
     A periodic source is like its neighbours for ever, yet every period shows its shape again.
     """
     squares, times = np.square(sources), (np.arange(sources.shape[1]) + 0.5) / sources.shape[1]
-    waves = (squares * (squares - 6) + 3) @ np.cos(np.pi * np.outer(times, range(_SLOW_WAVES + 1)))
-    errors = np.sqrt(2 * np.square(waves[:, 1:]).mean(axis=1))
+    waves = (squares * (squares - 6) + 3) @ np.cos(
+        np.pi * np.outer(times, range(_SLOW_WAVES + 1)), dtype=sources.dtype
+    )
+    errors = np.sqrt(2 * np.square(waves[:, 1:], dtype=np.float64).mean(axis=1))
     return np.abs(waves[:, 0]) / (_CAUTION * errors + 1e-300)
 
 

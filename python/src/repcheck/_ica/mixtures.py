@@ -1,7 +1,9 @@
 """Components that a search settled on, and that are mixtures of sources all the same."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -40,11 +42,10 @@ def _turned(found: Directions, rows: WhiteRows, options: Options) -> Directions 
     if (is_suspect := gains | (np.abs(skewness) / np.sqrt(6) > shown)).sum() < 2:
         return None
     old, basis = found.vectors[is_suspect], nearest_rotation(found.vectors[is_suspect])
-    within = rows.within(basis.T)
-    within.keep()
-    means, start = partial(_cumulant_means, within), (np.eye(len(basis)), 0, np.ones(len(basis)))
-    proposal = search(means, start, min(_CUMULANT_STEPS, options.maximum_iterations), _ROUGH)
-    sample, before = within.sample(), old @ basis.T
+    sample, before = basis.astype(np.float32) @ rows.single.sample(), old @ basis.T
+    start, most = (np.eye(len(basis)), 0, np.ones(len(basis))), options.maximum_iterations
+    of_sample = partial(_cumulant_means, lambda sums: sums(sample) / sample.shape[1])
+    proposal = search(of_sample, start, min(_CUMULANT_STEPS, most), _ROUGH)
     gain = (
         _entropy(before @ sample)
         - np.linalg.slogdet(before).logabsdet
@@ -52,7 +53,10 @@ def _turned(found: Directions, rows: WhiteRows, options: Options) -> Directions 
     )
     if gain < len(basis) * (0.01 + 0.5 / np.sqrt(sample.shape[1])):
         return None
-    turn, iterations, delta = search(means, proposal, options.maximum_iterations, options.tolerance)
+    within = rows.within(basis.T)
+    within.keep()
+    of_all = partial(_cumulant_means, lambda sums: within.mean_of(sums, 4 * len(basis)))
+    turn, iterations, delta = search(of_all, proposal, most, options.tolerance)
     update = contrast.update_from(within)
     better = Directions.described(update, turn, iterations, delta, rows.count)
     better = replace(better, vectors=turn @ basis, skewness=np.mean((turn @ sample) ** 3, axis=1))
@@ -90,15 +94,15 @@ def _gains_by_turning(vectors: Floats, rows: WhiteRows) -> tuple[Floats, Mask]:
     return m21.diagonal(), gains.any(axis=1)
 
 
-def _cumulant_means(rows: WhiteRows, vectors: Floats) -> Means:
+def _cumulant_means(mean_of: Callable[[Any], Floats], vectors: Floats) -> Means:
     """As for a contrast whose mean is skewness^2 / 2 + kurtosis^2 / 8."""
 
     def sums(block: Floats) -> Floats:
-        y = vectors @ block
+        y = vectors.astype(block.dtype) @ block
         squares = y * y
         return np.array([squares @ block.T, (squares * y) @ block.T])
 
-    third, fourth = rows.mean_of(sums, 4 * len(vectors))
+    third, fourth = mean_of(sums).astype(np.float64)
     skewness, kurtosis = np.vecdot(third, vectors), np.vecdot(fourth, vectors) - 3
     pull = 3 * skewness[:, None] * third + kurtosis[:, None] * fourth
     return Means(pull, 3 * kurtosis, kurtosis + 3, skewness**2 / 2 + kurtosis**2 / 8)

@@ -1,13 +1,14 @@
 """All components at once: FastICA's steps, then L-BFGS on small changes of the unmixing matrix.
 
 Fixed-point steps are Newton's where the sources are independent, but on real recordings they slow
-to a crawl. L-BFGS learns the curvature that they miss, starting from what independent sources would
-have (Ablin, Cardoso and Gramfort, 2018).
+to a crawl. L-BFGS learns the curvature that they miss, starting from that of each pair of
+sources alone (Ablin, Cardoso and Gramfort, 2018).
 """
 
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from .fixed_point import Found, first_rotation, iterate_together
 from .model import Options
 from .rows import WhiteRows
 
-_FIXED_POINT_STEPS, _MEMORY, _HALVINGS = 12, 16, 10
+_FIXED_POINT_STEPS, _MEMORY, _HALVINGS, _REFRESH = 12, 16, 10, 8
 _LEAST_CURVATURE, _LONGEST_STEP = 0.01, 1.0
 # Single precision resolves changes to this size, and each component's loss to that.
 _SINGLE_TOLERANCE, _LOSS_ERROR = 1e-9, 1e-7
@@ -40,12 +41,13 @@ class _Point(NamedTuple):
         return self.level + float(signs @ self.values)
 
 
-def _rotation_point(vectors: Floats, means: Means) -> _Point:
+def _rotation_point(vectors: Floats, means: Means, coupling: Floats | float) -> _Point:
     products = means.pull @ vectors.T
     curvatures = means.slope - products.diagonal()
-    signs, sizes = np.copysign(1, curvatures), np.abs(curvatures)
+    signs = np.copysign(1, curvatures)
+    sizes = signs[:, None] * (curvatures[:, None] + coupling)
     products *= signs[:, None]
-    pairs = np.maximum((sizes + sizes[:, None]) / 2, _LEAST_CURVATURE)
+    pairs = np.maximum((sizes + sizes.T) / 2, _LEAST_CURVATURE)
     return _Point(vectors, 0, means.value, signs, (products - products.T) / 2, lambda g: g / pairs)
 
 
@@ -58,13 +60,13 @@ def _mixed(vectors: Floats, step: Floats) -> Floats:
     return vectors + step @ vectors
 
 
-def _likelihood_point(vectors: Floats, means: Means) -> _Point:
+def _likelihood_point(vectors: Floats, means: Means, coupling: Floats | float) -> _Point:
     """Extended Infomax: a density is a Gaussian's over cosh(y) or, for a flat source, times."""
     covariance, products = vectors @ vectors.T, means.pull @ vectors.T
     variances, identity = covariance.diagonal(), np.eye(len(vectors))
     signs = np.copysign(1, means.slope * variances - products.diagonal())
     # Entries (i, j) and (j, i) of a step share a 2 x 2 block, with these on its diagonal and 1 off.
-    own = np.outer(1 + signs * means.slope, variances)
+    own = np.outer(1 + signs * means.slope, variances) + signs[:, None] * coupling
     least = (own + own.T - np.sqrt((own - own.T) ** 2 + 4)) / 2
     own += np.maximum(_LEAST_CURVATURE - least, 0)
 
@@ -86,11 +88,14 @@ def all_at_once(rows: WhiteRows, options: Options) -> Directions:
         options.maximum_iterations,
     )
     rough = max(options.tolerance, _SINGLE_TOLERANCE)
-    found = search(partial(contrast.means, rows.single), start, most, rough, is_infomax)
+    coupling = partial(contrast.coupling, rows.single.sample())
+    found = search(partial(contrast.means, rows.single), start, most, rough, is_infomax, coupling)
     if options.tolerance < rough:
         rows.release()
         rows.keep()
-        found = search(partial(contrast.means, rows), found, most, options.tolerance, is_infomax)
+        found = search(
+            partial(contrast.means, rows), found, most, options.tolerance, is_infomax, coupling
+        )
     update = partial(contrast.update, rows)
     return Directions.described(update, unit(found[0]), *found[1:], rows.count)
 
@@ -101,6 +106,7 @@ def search(
     most: int,
     tolerance: float,
     is_infomax: bool = False,
+    coupling: Callable[[Floats], Floats | float] = lambda _: 0,
 ) -> Found:
     """Go on, up to `most` iterations in all. Only Infomax's directions need not be orthogonal."""
     vectors, iterations, delta = so_far
@@ -114,9 +120,15 @@ def search(
     if iterations == most:
         return vectors, iterations, delta
     point, move = (_likelihood_point, _mixed) if is_infomax else (_rotation_point, _rotated)
-    vectors, more, delta = _descend(
-        lambda w: point(w, means(w)), move, vectors, most - iterations, tolerance
-    )
+    known: Floats | float = 0
+    calls = count()
+
+    def evaluate(vectors: Floats) -> _Point:
+        nonlocal known
+        known = known if next(calls) % _REFRESH else coupling(vectors)
+        return point(vectors, means(vectors), known)
+
+    vectors, more, delta = _descend(evaluate, move, vectors, most - iterations, tolerance)
     return vectors, iterations + more, delta
 
 

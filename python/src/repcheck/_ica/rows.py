@@ -88,7 +88,8 @@ class WhiteRows:
     def sample(self, most: int = _SAMPLE_ROWS) -> Floats:
         """The first rows, which in their `own_order` are as good as random."""
         blocks = [index for index, rows in enumerate(self._blocks) if rows.start < most]
-        return np.hstack(parallel_map(self._block, blocks, "Reading rows", most * self.width))
+        work = 0 if self._kept else most * self.width
+        return np.hstack(parallel_map(self._block, blocks, "Reading rows", work))
 
     def each(self, term: Callable[[Floats], Floats]) -> list[Floats]:
         """Of each block, in order."""

@@ -19,7 +19,7 @@ _LIKENESS_LEFT, _LONG_LAG, _LEAST_MEMORIES = 0.15, 1 / 10, 70
 _CLEAR = 2.5
 # Longer windows leave too few independent steps.
 _WIDEST_WINDOW = 1 / 30
-_MOST_TIME_POINTS = 2**14
+_MOST_TIME_POINTS = 2**13
 _DRIFT_ROWS, _LEAST_DRIFTING_ROWS = 512, 12
 
 
@@ -180,13 +180,15 @@ def rows_in_time(matrix: Matrix, order: Indices) -> Indices | None:
 def effective_rows(series: Floats, power: int) -> Floats:
     """For each centred line, how many independent rows would estimate a cumulant as well.
 
-    That of order `power` has a variance that grows with the autocorrelations to that power.
+    That of an even order `power` has a variance that grows with autocorrelations to that power.
     """
     from scipy import fft
 
     count = series.shape[1]
     size = fft.next_fast_len(count + count // 4, real=True)
-    spectra = fft.rfft(series.astype(np.float32), size)
+    spectra = fft.rfft(series.astype(np.float32, copy=False), size)
     lagged = fft.irfft(spectra.real**2 + spectra.imag**2, size)[:, : count // 4 + 1]
     correlations = lagged[:, 1:] / (lagged[:, :1] + np.finfo(np.float32).tiny)
-    return count / (1 + 2 * np.sum(np.abs(correlations) ** power, axis=1, dtype=np.float64))
+    return count / (
+        1 + 2 * np.sum(np.square(correlations) ** (power // 2), axis=1, dtype=np.float64)
+    )
