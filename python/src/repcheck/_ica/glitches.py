@@ -10,7 +10,8 @@ _MOST_ROWS, _ROWS_FOR_EACH = 32, 100
 # Of the fourth moment in a row's own direction. The peaks of a spiky source share theirs.
 _DOMINANT_SHARE = 0.2
 # Only the rows of a burst reach this share of its squared distance, in its direction.
-_APART, _SAMPLE_ROWS = 1 / 9, 512
+_APART = 1 / 9
+_SAMPLE_ROWS, _NORMS = 512, 4096
 # A row is ordinary up to this quantile of size. A lone spike is this many times its source's peak.
 _ORDINARY, _LONE = 0.999, 3
 # Over the rows, a generous bound on the squared error of an estimated direction in one dimension.
@@ -26,8 +27,11 @@ def dominant_rows(rows: WhiteRows, matrix: Matrix, most: int) -> Indices:
     norms = np.concatenate(
         rows.each(lambda block: np.einsum("ij,ij->j", block, block)), dtype=np.float64
     )
-    # Nearer rows add less than 1/2 to the kurtosis of their direction.
-    far = np.flatnonzero(norms > rows.width + np.sqrt(rows.count / 2))
+    # Nearer rows add less than 1/2 to the kurtosis of their direction or, in many dimensions, no
+    # more than others do to theirs.
+    far = np.flatnonzero(
+        norms > max(rows.width + np.sqrt(rows.count / 2), 2 * np.quantile(norms[:_NORMS], 0.98))
+    )
     if not len(far := far[np.argsort(-norms[far], kind="stable")[:most]]):
         return far
     directions = (rows.at(far).T / np.sqrt(norms[far, None])).astype(rows.dtype)
