@@ -12,8 +12,11 @@ _DOMINANT_SHARE = 0.2
 # Only the rows of a burst reach this share of its squared distance, in its direction.
 _APART = 1 / 9
 _SAMPLE_ROWS, _NORMS = 512, 4096
-# A row is ordinary up to this quantile of size. A lone spike is this many times its source's peak.
-_ORDINARY, _LONE = 0.999, 3
+# A row is ordinary up to the first quantile of size, or the second if it is this far beyond its
+# source's peak.
+_ORDINARY, _BEYOND = (0.999, 0.98), 1.4
+# A lone spike is this many times its source's peak.
+_LONE = 3
 # Over the rows, a generous bound on the squared error of an estimated direction in one dimension.
 _FIT_ERROR = 50
 
@@ -70,4 +73,4 @@ def belong_to_no_source(suspects: Floats, rest: WhiteRows) -> Mask:
     # The fit's own error shows a large value of one source in the others too.
     leak = _FIT_ERROR * tops**2 * rest.width / rest.count
     is_lone = (np.bincount(leading)[leading] == 1) & (tops > _LONE * peaks[leading])
-    return is_lone | (others > ordinary + leak)
+    return is_lone | (others > np.where(tops > _BEYOND * peaks[leading], *ordinary[::-1]) + leak)

@@ -10,7 +10,7 @@ import numpy as np
 from .._runtime.arrays import Floats, Mask
 from .contrasts import CONTRASTS, Means
 from .directions import Directions, nearest_rotation
-from .fixed_point import iterate_each
+from .fixed_point import first_rotation, iterate_each
 from .model import Options
 from .quasi_newton import search
 from .rows import WhiteRows
@@ -43,7 +43,11 @@ def _turned(found: Directions, rows: WhiteRows, options: Options) -> Directions 
         return None
     old, basis = found.vectors[is_suspect], nearest_rotation(found.vectors[is_suspect])
     sample, before = basis.astype(np.float32) @ rows.single.sample(), old @ basis.T
-    start, most = (np.eye(len(basis)), 0, np.ones(len(basis))), options.maximum_iterations
+    # Not from where they are, which may be a saddle point.
+    start, most = (
+        (first_rotation(len(basis), options), 0, np.ones(len(basis))),
+        options.maximum_iterations,
+    )
     of_sample = partial(_cumulant_means, lambda sums: sums(sample) / sample.shape[1])
     proposal = search(of_sample, start, min(_CUMULANT_STEPS, most), _ROUGH)
     gain = (
