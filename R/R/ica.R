@@ -207,6 +207,7 @@ inverse_transform <- function(model, sources, exclude = NULL,
 #' Subtracts the chosen components, such as artefacts, and nothing else.
 #'
 #' @inheritParams predict.repcheck_ica
+#' @param model A result of [ica()] or [load_model()].
 #' @param x A matrix, a data frame, a time series or an array of epochs. Named columns are matched
 #'   by name, in any order.
 #' @param exclude The components to remove: names, positions, or one flag for each component.

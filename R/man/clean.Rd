@@ -7,6 +7,8 @@
 clean(model, x, exclude = NULL, channel_axis = model$options$channel_axis)
 }
 \arguments{
+\item{model}{A result of \code{\link[=ica]{ica()}} or \code{\link[=load_model]{load_model()}}.}
+
 \item{x}{A matrix, a data frame, a time series or an array of epochs. Named columns are matched
 by name, in any order.}
 
