@@ -229,8 +229,8 @@ clean <- function(model, x, exclude = NULL, channel_axis = model$options$channel
     return(`dimnames<-`(cleaned, dimnames(x)))
   }
   if (!is.list(x)) {
-    x[] <- c(cleaned)
-    return(x)
+    attributes(cleaned) <- attributes(x)
+    return(cleaned)
   }
   owners <- rep(seq_along(x), vapply(x, NCOL, integer(1)))
   for (column in seq_along(x)) x[[column]][] <- c(cleaned[, owners == column])
