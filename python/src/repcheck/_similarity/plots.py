@@ -111,13 +111,15 @@ def representation_map(
         keys = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in palette]
         legend = ax.legend(
             keys,
-            groups,
+            [""] * len(groups),
             loc="upper left",
             bbox_to_anchor=(1, 1),
             frameon=False,
             ncols=1 + len(groups) // 25,
         )
-        plt.setp(legend.get_texts(), parse_math=False)
+        # Afterwards, since matplotlib may leave out a label that starts with an underscore.
+        for text, group in zip(legend.get_texts(), groups, strict=True):
+            text.set(text=group, parse_math=False)
     colours = palette[codes] if groups else plt.get_cmap("viridis")(np.linspace(0, 1, len(labels)))
     for path in paths:
         if len(path := path[~np.isnan(coordinates[path, 0])]) > 1:
