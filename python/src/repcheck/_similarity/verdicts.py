@@ -13,6 +13,7 @@ from .._inputs.dependence import Dependence
 from .._inputs.guesses import directions
 from .._inputs.matrix import Matrix, MatrixSet
 from .._measures.cka import LinearCKA
+from .._measures.linear_kernel import sample_side_is_cheaper
 from .._measures.own_function import OwnFunction
 from .._measures.protocol import Job, Measure, Prepared
 from .._measures.table import MEASURES, Row
@@ -223,7 +224,10 @@ def _by_steps(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bool
 
 def _by_shuffles(evidence: Evidence, rng: np.random.Generator, level: float) -> Mask:
     # The linear kernel has a cheaper side for shuffles, which its scores may not have taken.
-    is_anew = evidence.dependence.tests_other_rows or evidence.measure.is_linear
+    may_change_side = evidence.measure.is_linear and not sample_side_is_cheaper(
+        evidence.mats, Job()
+    )
+    is_anew = evidence.dependence.tests_other_rows or may_change_side
     test = evidence.fresh_test(rng, _LOOKS[2]) if is_anew else evidence.plain_test(rng)
     nulls = np.empty((0, len(evidence.pairs)))
     for count in _LOOKS:
