@@ -8,7 +8,7 @@ PEERS := .toolchain/peers
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: setup demo test test-python test-r test-examples test-install test-versions test-oldest \
-	test-newest lint bench docs dist generate cases clean
+	test-newest lint bench docs refresh-docs dist generate cases clean
 
 .DEFAULT_GOAL := setup
 include tools/torch.mk
@@ -89,6 +89,10 @@ docs: .venv/.ready .toolchain/docs/.ready
 
 test-examples: setup
 	$(PYTHON) tools/run_examples.py
+
+# Redraws the pictures, and rewrites the printed results, of all pages or of PAGES="docs/ica.md".
+refresh-docs: setup
+	$(PYTHON) tools/run_examples.py --refresh $(PAGES)
 
 dist: .venv/.ready
 	rm -rf dist

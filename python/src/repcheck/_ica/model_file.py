@@ -1,4 +1,4 @@
-"""The saved-model format, which docs/model-format.md describes."""
+"""The saved-model format, which docs/reference/model-format.md describes."""
 
 import json
 import os
