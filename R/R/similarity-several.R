@@ -26,7 +26,7 @@ summary.repcheck_similarities <- function(object, ...) stacked_measures(object, 
 #' @export
 print.repcheck_similarities <- function(x, ...) {
   writeLines(attr(x, "heading"))
-  print_pairs(stacked_measures(x, function(one) cell_table(one, one$display$pair_cells)))
+  print_pairs(stacked_measures(x, pair_table))
   invisible(x)
 }
 

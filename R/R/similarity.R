@@ -142,6 +142,8 @@ cell_table <- function(x, cells) {
   )
 }
 
+pair_table <- function(x) cell_table(x, x$display$pair_cells)
+
 falls_short <- function(x) !x$above_chance & !is.na(x$values) & !isFALSE(x$display$has_chance)
 
 is_one_set <- function(x) x$symmetric || isTRUE(x$display$one_set)
@@ -158,7 +160,7 @@ print.repcheck_similarity <- function(x, ...) {
     writeLines(c(if (max(dim(shown)) > 40) "... see $values for the rest.", x$display$footing))
   }
   if (!isFALSE(x$display$prints_pairs)) {
-    print_pairs(cell_table(x, x$display$pair_cells))
+    print_pairs(pair_table(x))
   }
   invisible(x)
 }

@@ -110,5 +110,6 @@ write_topic(
         ["Similarity", "ConsistencyReport", "ConsistencyCurve", "View", "Effect"],
         "R's results are lists and data frames with an S3 class.",
     ),
-    r_only={"repcheck_sitrep": "It diagnoses R's link to Python."},
+    r_only={"repcheck_sitrep": "It diagnoses R's link to Python."}
+    | dict.fromkeys(["tidy", "glance", "augment", "autoplot"], "Python has to_frame and plot."),
 )
