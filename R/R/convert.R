@@ -27,13 +27,7 @@ send_matrix <- function(x) {
     return(send_data_frame(x))
   }
   if (inherits(x, "dist")) {
-    abort(
-      paste(
-        "A dist object holds distances between samples, and a matrix with one row for each sample",
-        "is needed. Pass the data that it came from, or coordinates from cmdscale()."
-      ),
-      type_error
-    )
+    return(send_dist(x))
   }
   if (inherits(x, "sparseMatrix")) {
     return(sent_table(send_sparse(x), colnames(x), rownames(x)))
@@ -48,6 +42,13 @@ send_matrix <- function(x) {
   } else {
     sent_table(as_doubles(x), row_labels = names(x))
   }
+}
+
+# R lists the lower triangle by columns, which is SciPy's order.
+send_dist <- function(x) {
+  labels <- attr(x, "Labels")
+  if (!is.null(labels)) labels <- as.character(labels)
+  c(sent_table(array(as.double(x)), row_labels = labels), is_dist = TRUE)
 }
 
 send_data_frame <- function(x) {

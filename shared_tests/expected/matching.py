@@ -44,4 +44,4 @@ def cases():
     yield case("no such column", [ARRESTS] * 2, "id", error="must have one column of that name")
 
 
-write_topic("matching", list(cases()))
+write_topic("matching", list(cases()), python_only={"Dissimilarity": "R has dist objects."})

@@ -55,7 +55,7 @@ test_that("refusals are classed, count from 1 and carry no traceback", {
   expect_error(svcca(list(sepal), variance = NA), "variance cannot be NA")
   expect_error(similarity(list(sepal), debiased = NA), "debiased cannot be NA")
   expect_error(mutual_knn(list(sepal), k = NA_integer_), "k cannot be NA")
-  expect_error(svcca(list(dist(sepal), dist(petal))), "cmdscale")
+  expect_error(svcca(list(dist(sepal), dist(petal))), "matrix 1 holds dissimilarities")
 })
 
 test_that("what write.csv leaves behind is refused", {

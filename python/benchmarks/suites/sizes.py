@@ -48,7 +48,7 @@ USUAL = {"rtd": (3, 30, 16), "feature_corrected_cka": (4, 100, 24)} | dict.fromk
 # Results, errors and lists of names compute nothing. The `models` suite has the PyTorch functions.
 NOT_TIMED = {
     *("Similarity", "Similarities", "ConsistencyReport", "ConsistencyCurve", "Effect", "View"),
-    *("FeatureMatch", "PairwiseConsistencyArray"),
+    *("FeatureMatch", "PairwiseConsistencyArray", "Dissimilarity"),
     *("AlignedPairs", "ConsensusEmbedding", "Importance", "metrics", "utils"),
     *("InputError", "InputTypeError", "TooLargeError", "RepcheckWarning"),
     *("list_measures", "repsim_hsic", "repsim_kernels", "repcheck_sitrep"),

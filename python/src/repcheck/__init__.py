@@ -19,6 +19,7 @@ _HOMES = {
     "._consistency.report": ["ConsistencyReport"],
     "._ica.ica": ["ICA", "load"],
     "._inputs.captured": ["TokenRows", "load_layers"],
+    "._inputs.dissimilarities": ["Dissimilarity"],
     "._inputs.matching": ["match_rows"],
     "._measures.cka": ["repsim_hsic", "repsim_kernels"],
     "._measures.table": ["list_measures"],

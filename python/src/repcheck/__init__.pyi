@@ -18,6 +18,7 @@ from ._ica.ica import ICA as ICA
 from ._ica.ica import load as load
 from ._inputs.captured import TokenRows as TokenRows
 from ._inputs.captured import load_layers as load_layers
+from ._inputs.dissimilarities import Dissimilarity as Dissimilarity
 from ._inputs.matching import match_rows as match_rows
 from ._measures.cka import repsim_hsic as repsim_hsic
 from ._measures.cka import repsim_kernels as repsim_kernels

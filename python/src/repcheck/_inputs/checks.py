@@ -14,9 +14,11 @@ from .._runtime.errors import InputError, InputTypeError
 from .._runtime.memory import require_room_for_pairs
 from .._runtime.threads import parallel_map
 from .containers import is_data_frame, unpack
+from .dissimilarities import unpack_either
 from .identifiers import check_not_numbered
 from .matrix import Matrix, MatrixSet
 from .row_labels import check_row_labels
+from .squares import require_features
 
 # Several measures multiply eight values together, which must stay inside float64.
 _SMALLEST_SCALE, _LARGEST_SCALE = 1e-30, 1e30
@@ -44,8 +46,11 @@ def read_matrix(data: Any, name: str = "X", *, min_rows: int = 2, fitted: bool =
 
 
 def read_matrices(mats: Any, argument: str = "mats", *, min_rows: int = 2) -> MatrixSet:
-    """Checked matrices with the same rows, from a sequence or a mapping of names to matrices."""
-    return read_named(*named_items(mats, argument), min_rows)
+    """Checked matrices with the same rows, from a sequence or a mapping of names to matrices.
+
+    Any of them may hold dissimilarities.
+    """
+    return read_named(*named_items(mats, argument), min_rows, features_for=None)
 
 
 def named_items(
@@ -68,9 +73,16 @@ def named_items(
 
 
 def read_named(
-    items: list[Any], labels: list[str], names: list[str], min_rows: int = 2
+    items: list[Any],
+    labels: list[str],
+    names: list[str],
+    min_rows: int = 2,
+    features_for: str | None = "This",
 ) -> MatrixSet:
-    matrices = [unpack(item, name) for item, name in zip(items, names, strict=True)]
+    """`features_for` names what cannot take dissimilarities. With None they pass."""
+    matrices = [unpack_either(item, name) for item, name in zip(items, names, strict=True)]
+    if features_for is not None:
+        require_features(matrices, features_for)
     for matrix in matrices:
         check_shape(matrix, min_rows)
     check_same_rows(matrices)
@@ -130,7 +142,7 @@ def _check_is_collection(mats: Any, argument: str) -> None:
             f"{argument} is one array with {mats.ndim} dimensions, and which of them counts the "
             f"matrices is ambiguous. Pass a list of matrices, such as list({argument})."
         )
-    is_one_matrix = hasattr(mats, "shape") or is_data_frame(mats)
+    is_one_matrix = hasattr(mats, "shape") or hasattr(mats, "condensed") or is_data_frame(mats)
     if is_one_matrix or isinstance(mats, str | bytes) or not isinstance(mats, Iterable):
         raise InputTypeError(
             f"{argument} must be a list of matrices, such as [x, y], not a single "

@@ -14,6 +14,7 @@ from .._runtime.dialect import literal, position, spell
 from .._runtime.errors import InputError, InputTypeError
 from .captured import read_notes
 from .matrix import Matrix
+from .squares import needs_features
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,13 @@ class Table:
     columns: Sequence[str] | None = None
     row_labels: Any = None
     non_numeric: dict[str, str] | None = None
+    holds_dissimilarities: bool = False
 
 
 def unpack(data: Any, name: str) -> Matrix:
     """`data` as real numbers in two dimensions, with no copy where possible. Cells unchecked."""
+    if getattr(data, "holds_dissimilarities", False) is True:
+        raise needs_features("This", name)
     if isinstance(data, Matrix):
         return data
     if isinstance(data, Table):

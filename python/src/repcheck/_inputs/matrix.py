@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class Matrix:
     columns: tuple[str, ...] | None = None
     row_labels: Any = None
     samples: Indices | None = None
+    holds_dissimilarities: ClassVar[bool] = False
 
     @property
     def n_rows(self) -> int:
@@ -160,6 +161,11 @@ class MatrixSet:
 
     def each(self, change: Callable[[Matrix], Matrix]) -> "MatrixSet":
         return MatrixSet(tuple(map(change, self)), self.labels)
+
+    @property
+    def squares(self) -> list[Matrix]:
+        """Those that hold dissimilarities."""
+        return [matrix for matrix in self if matrix.holds_dissimilarities]
 
     def constant(self) -> list[bool]:
         return [matrix.is_constant() for matrix in self]

@@ -19,6 +19,7 @@ def table(sent: dict[str, Any]) -> Table:
         sent["columns"],
         None if rows is None else np.asarray(rows),
         sent["non_numeric"] or None,
+        sent.get("is_dist", False),
     )
 
 

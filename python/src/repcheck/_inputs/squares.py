@@ -1,0 +1,179 @@
+"""Dissimilarities behind the door: a square whose rows and columns are both the samples."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from math import isqrt
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._runtime.arrays import Floats, Indices
+from .._runtime.dialect import literal, position, spell
+from .._runtime.errors import InputError, InputTypeError
+from .._runtime.memory import require_memory
+from .matrix import Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Square(Matrix):
+    """`values` are float64 in C order, exactly symmetric, and 0 on the diagonal.
+
+    One that `was_bare` came as a plain matrix, and was known by its shape.
+    """
+
+    was_bare: bool = False
+    holds_dissimilarities: ClassVar[bool] = True
+
+    def take(self, rows: slice | Indices) -> "Square":
+        kept = np.arange(self.n_rows)[rows]
+        return replace(self, values=self.values[np.ix_(kept, kept)], row_labels=None)
+
+    def condensed(self) -> Floats:
+        """The pairs in SciPy's order."""
+        return np.concatenate([row[i + 1 :] for i, row in enumerate(self.values)])
+
+
+def square_of(condensed: Floats) -> Floats:
+    size = count_of_samples(len(condensed))
+    _require_room(size)
+    square, start = np.zeros((size, size)), 0
+    for i in range(size - 1):
+        stop = start + size - 1 - i
+        square[i, i + 1 :] = square[i + 1 :, i] = condensed[start:stop]
+        start = stop
+    return square
+
+
+def count_of_samples(n_pairs: int) -> int:
+    """The most that have no more pairs than this."""
+    return (1 + isqrt(1 + 8 * n_pairs)) // 2
+
+
+def checked_square(matrix: Matrix) -> Square:
+    """From what is declared to be dissimilarities: a square, or the pairs in one row or column."""
+    name, shape = matrix.name, matrix.values.shape
+    if min(shape) == 1:
+        size = count_of_samples(count := max(shape))
+        if (below := size * (size - 1) // 2) != count or size < 2:
+            raise InputError(
+                f"There are {count} values in {name}, which is not one for each pair: {size} "
+                f"samples have {below} pairs, and {size + 1} have {below + size}. Pass the values "
+                "above the diagonal, row by row, or the whole square."
+            )
+        square = Square(square_of(matrix.dense().ravel()), name, matrix.eps)
+        _require_finite(square)
+        return square
+    if shape[0] != shape[1] or shape[0] < 2:
+        raise InputError(
+            f"Dissimilarities have a row and a column for each of two or more samples, and {name} "
+            f"is {shape[0]} x {shape[1]}. From a matrix of features, dissimilarity() makes them."
+        )
+    _require_finite(matrix)
+    labels = _labels_of_both_sides(matrix)
+    if (fault := _fault(matrix)) is not None:
+        raise InputError(fault)
+    return _evened(matrix, labels, was_bare=False)
+
+
+def recognised(matrix: Matrix) -> Matrix:
+    """A `Square` if this dense matrix is symmetric with a zero diagonal, and otherwise itself."""
+    values = matrix.values
+    is_candidate = isinstance(values, np.ndarray) and matrix.n_rows == matrix.width > 2
+    if matrix.holds_dissimilarities or not is_candidate:
+        return matrix
+    largest = max(float(values.max()), -float(values.min()))
+    if not 0 < largest < np.inf or _fault(matrix) is not None:
+        return matrix
+    return _evened(matrix, _labels_of_both_sides(matrix), was_bare=True)
+
+
+def needs_features(what: str, name: str, was_bare: bool = False) -> InputTypeError:
+    kind = spell(python="a Dissimilarity", r="a dist object")
+    found = (
+        "is square and symmetric with a zero diagonal, and so is taken for dissimilarities"
+        if was_bare
+        else f"holds dissimilarities ({kind})"
+    )
+    return InputTypeError(
+        f"{what} needs a matrix of features, but {name} {found}. Pass the data that they came "
+        "from, or compare them by a measure of pairs of rows, such as rsa."
+        + " If its columns are features after all, add a column of zeros."
+        * was_bare
+    )
+
+
+def require_features(matrices: Iterable[Matrix], what: str) -> None:
+    for matrix in matrices:
+        if isinstance(matrix, Square):
+            raise needs_features(what, matrix.name, matrix.was_bare)
+
+
+def _fault(matrix: Matrix) -> str | None:
+    """Why a finite square does not hold dissimilarities."""
+    values = matrix.values if isinstance(matrix.values, np.ndarray) else matrix.dense()
+    # Distances from dot products keep half the digits, and files keep about six.
+    share = float(np.clip(4 * np.sqrt(matrix.eps), 1e-5, 1e-2))
+    rounding = share * max(float(values.max()), -float(values.min()))
+    diagonal = values.diagonal().astype(np.float64)
+    if abs(diagonal[row := int(np.abs(diagonal).argmax())]) > rounding:
+        return (
+            f"The diagonal of {matrix.name} is not zero: row {position(row)} has "
+            f"{diagonal[row]:g}. If these are similarities, such as correlations, pass 1 minus "
+            "them. Otherwise set the diagonal to zero."
+        )
+    for rows in matrix.row_blocks():
+        gaps = np.abs(np.subtract(values[rows], values[:, rows].T, dtype=np.float64))
+        if gaps.max() > rounding:
+            row, column = np.add(np.unravel_index(gaps.argmax(), gaps.shape), (rows.start, 0))
+            transposed = spell(python="d.T", r="t(d)")
+            return (
+                f"The values in {matrix.name} are not symmetric: row {position(row)}, column "
+                f"{position(column)} is {values[row, column]:g}, and its mirror image is "
+                f"{values[column, row]:g}. Pass (d + {transposed}) / 2, or d + {transposed} if "
+                "only one triangle is filled."
+            )
+    return None
+
+
+def _evened(matrix: Matrix, labels: Any, was_bare: bool) -> Square:
+    _require_room(matrix.n_rows)
+    values = np.empty((matrix.n_rows,) * 2)
+    for rows in matrix.row_blocks():
+        values[rows] = (matrix.block(rows) + matrix.block(slice(None), rows).T) / 2
+    np.fill_diagonal(values, 0)
+    return Square(values, matrix.name, matrix.eps, row_labels=labels, was_bare=was_bare)
+
+
+def _labels_of_both_sides(matrix: Matrix) -> Any:
+    """Those of the rows or, where these only count, those of the columns."""
+    rows = None if matrix.row_labels is None else [str(label) for label in matrix.row_labels]
+    columns = None if matrix.columns is None else list(matrix.columns)
+    if rows and columns and rows != columns and sorted(rows) == sorted(columns):
+        place = next(i for i, label in enumerate(rows) if label != columns[i])
+        raise InputError(
+            f"The rows and the columns of {matrix.name} come in different orders: row "
+            f"{position(place)} is {literal(rows[place])}, and that column is "
+            f"{literal(columns[place])}. Put the columns in the order of the rows."
+        )
+    counts = [[str(first + i) for i in range(matrix.n_rows)] for first in (0, 1)]
+    if rows and rows not in counts:
+        return matrix.row_labels
+    unnamed = [[stem + number for number in own] for own in counts for stem in ("", "V", "X")]
+    return np.array(columns) if columns and columns not in unnamed else matrix.row_labels
+
+
+def _require_finite(matrix: Matrix) -> None:
+    for rows in matrix.row_blocks():
+        if not np.isfinite(block := matrix.block(rows)).all():
+            row, column = np.argwhere(~np.isfinite(block))[0]
+            state = "missing" if np.isnan(block[row, column]) else "infinite"
+            raise InputError(
+                f"In {matrix.name}, the dissimilarity of samples {position(rows.start + row)} and "
+                f"{position(column)} is {state}. Every pair needs one: drop one of those samples "
+                "from all of the data, or fill it in."
+            )
+
+
+def _require_room(size: int) -> None:
+    job = f"Holding the dissimilarities of {size:,} samples"
+    require_memory(8 * size**2, job, "Use fewer samples, or pass the features that they came from.")
