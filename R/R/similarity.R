@@ -11,7 +11,7 @@ similarity_fields <- c(
 #' @param mats A list of matrices, data frames or vectors, with the same samples in their rows.
 #'   Its names become the labels. An [accumulator()] serves where no shuffles are needed.
 #' @param other Optionally a second such list. Each of `mats` is then compared with each of these,
-#'   instead of with one another.
+#'   instead of with one another. Either may then be one matrix, as in `similarity(x, y)`.
 #' @param ... Named options of the measure. The methods ignore it.
 #' @param measure The name of any measure, such as `"svcca"` or `"mutual_knn"`, or your own
 #'   function of two numeric matrices that returns a number. Higher must be more alike, unless it
@@ -42,10 +42,10 @@ similarity_fields <- c(
 #'   and `summary()` gives each matrix its most similar other one.
 #' @seealso [plot.repcheck_similarity()], [score_difference()], [compare_groups()]
 #' @examples
-#' parts <- list(sepal = iris[1:2], petal = iris[3:4])
-#' similarity(parts, permutations = 99, interval = 0.95)
+#' similarity(iris[1:2], iris[3:4], permutations = 99, interval = 0.95)
 #'
 #' # Much of that agreement is only the species.
+#' parts <- list(sepal = iris[1:2], petal = iris[3:4])
 #' similarity(parts, measure = "svcca", permutations = 99, groups = iris$Species)
 #' @export
 similarity <- function(mats, other = NULL, ..., measure = "linear_cka", permutations = 0,
@@ -53,6 +53,10 @@ similarity <- function(mats, other = NULL, ..., measure = "linear_cka", permutat
                        paired = FALSE, standardize = FALSE, drop_top = 0, random_state = 0) {
   if (...length() && !rlang::is_named(list(...))) {
     abort("Name every argument after mats and other, as in measure = \"svcca\".")
+  }
+  if (!is.null(other)) {
+    mats <- as_collection(mats, "x")
+    other <- as_collection(other, "y")
   }
   caught <- new.env()
   options <- list(...)
@@ -79,6 +83,11 @@ similarity <- function(mats, other = NULL, ..., measure = "linear_cka", permutat
   }
   each <- lapply(answer$each, new_similarity)
   structure(each, heading = answer$heading, class = "repcheck_similarities")
+}
+
+as_collection <- function(given, label) {
+  is_one <- length(dim(given)) == 2 || (holds_numbers(given) && length(dim(given)) < 2)
+  if (is_one) stats::setNames(list(given), label) else given
 }
 
 new_similarity <- function(answer) {

@@ -34,7 +34,7 @@ similarity(
 Its names become the labels. An \code{\link[=accumulator]{accumulator()}} serves where no shuffles are needed.}
 
 \item{other}{Optionally a second such list. Each of \code{mats} is then compared with each of these,
-instead of with one another.}
+instead of with one another. Either may then be one matrix, as in \code{similarity(x, y)}.}
 
 \item{...}{Named options of the measure. The methods ignore it.}
 
@@ -87,10 +87,10 @@ the same matrices would score if their rows were paired at random. It tests
 which scores are above that, and on request adds p-values and intervals.
 }
 \examples{
-parts <- list(sepal = iris[1:2], petal = iris[3:4])
-similarity(parts, permutations = 99, interval = 0.95)
+similarity(iris[1:2], iris[3:4], permutations = 99, interval = 0.95)
 
 # Much of that agreement is only the species.
+parts <- list(sepal = iris[1:2], petal = iris[3:4])
 similarity(parts, measure = "svcca", permutations = 99, groups = iris$Species)
 }
 \seealso{

@@ -157,3 +157,14 @@ test_that("several measures print, plot and stack as one table", {
   expect_error(compare_groups(result, 1:2), "several measures")
   expect_s3_class(similarity(parts, measure = list("cca")), "repcheck_similarities")
 })
+
+test_that("two bare matrices, frames or vectors are compared with each other", {
+  yanai <- mean(cancor(iris[1:2], iris[3:4])$cor^2)
+  for (wrap in c(identity, as.matrix, tibble::as_tibble)) {
+    result <- similarity(wrap(iris[1:2]), wrap(iris[3:4]), measure = "cca")
+    expect_equal(result$values, matrix(yanai, dimnames = list("x", "y")))
+  }
+  mixed <- similarity(as.list(cars), cars$dist, measure = "cca")
+  expect_equal(mixed$values[, "y"], cor(cars)[, "dist"]^2)
+  expect_error(similarity(iris[1:2], iris[-1, 3:4]), "matrix \"y\" of other has 149")
+})

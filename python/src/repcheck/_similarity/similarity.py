@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._inputs.containers import is_data_frame
 from .._streaming.sources import read_source
 from .request import Measures, Request
 
@@ -26,10 +27,11 @@ def similarity(
 
     Parameters
     ----------
-    mats : list or dict of matrices, or an Accumulator
+    mats : list or dict of matrices, one matrix, or an Accumulator
         The same samples in the rows of each. A dict's keys become the labels.
-    other : list or dict of matrices, optional
-        Compare each of `mats` with each of these, instead of with one another.
+    other : list or dict of matrices, or one matrix, optional
+        Compare each of `mats` with each of these, instead of with one another. So
+        ``similarity(x, y)`` compares two matrices, which are labelled "x" and "y".
     measure : str, function, or a list or dict of them, default "linear_cka"
         The name of any measure, or your own ``f(x, y)`` of two float64 arrays that returns a
         number. Higher must be more alike, unless it is a distance: one that scores a copy 0.
@@ -80,4 +82,15 @@ def similarity(
         options, measure, permutations, groups, clusters, series, interval, paired,
         standardize, drop_top, random_state,
     )  # fmt: skip
+    if other is not None:
+        mats, other = _as_collection(mats, "x"), _as_collection(other, "y")
     return request.run(lambda: read_source(mats, other, request.refusal_of_moments()))
+
+
+def _as_collection(given: Any, label: str) -> Any:
+    is_one = (
+        (hasattr(given, "shape") and getattr(given, "ndim", 2) <= 2)
+        or is_data_frame(given)
+        or getattr(given, "holds_dissimilarities", False)
+    )
+    return {label: given} if is_one else given
