@@ -100,7 +100,7 @@ test_that("cells and labels go by name or by position", {
   gap <- score_difference(result, c("a", "b"), c("a", "c"))
   expect_identical(gap$difference, result$values["a", "b"] - result$values["a", "c"])
   expect_identical(score_difference(result, 1:2, list("a", 3)), gap)
-  expect_error(score_difference(result, c(0, 1), 1:2), "No rows are 0")
+  expect_error(score_difference(result, c(0, 1), 1:2), "no row at position 0")
   expect_error(score_difference(similarity(layers), 1:2, 2:3), "interval=0.95")
   groups <- compare_groups(result, factor(c("x", "x", "y", "y")))
   expect_equal(groups$within, mean(result$values[cbind(c(1, 3), c(2, 4))]))

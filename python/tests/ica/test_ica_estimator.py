@@ -129,7 +129,7 @@ def test_leaving_out_a_component_removes_its_source(exclude):
 
 @pytest.mark.parametrize("exclude", [3, -1, 0.5, "component_0", [True, False], [[0]]])
 def test_an_unknown_component_is_refused(model, exclude):
-    with pytest.raises(InputError, match="exclude cannot hold"):
+    with pytest.raises(InputError, match="There is no component|A component is a name"):
         model.inverse_transform(X, exclude=exclude)
 
 

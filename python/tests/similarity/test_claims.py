@@ -140,7 +140,7 @@ def test_a_map_of_fifty_checkpoints_has_colours_paths_and_labels_apart():
         (lambda: similarity(LAYERS, interval=0.9).difference("ab", "ac"), "A cell is a row and"),
         (
             lambda: similarity(LAYERS, interval=0.9).difference((0, 1), (0, "e")),
-            'No columns are "e"',
+            'There is no column "e"',
         ),
         (
             lambda: similarity(MATS, MATS, paired=True, interval=0.9).difference((0, 0), (0, 1)),

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .._inputs.checks import read_matrix
-from .._inputs.containers import is_data_frame, unpack
+from .._inputs.containers import is_data_frame, is_instance, unpack
 from .._inputs.identifiers import is_row_numbers, refuse_row_numbers
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats
@@ -210,8 +210,7 @@ def _from_matrix(data: Any, resolution: int, categorical: Any) -> TypedTable:
         for index, (row, name) in enumerate(zip(numbers, names, strict=True))
     ]
     build: Callable[..., Any] = partial(_as_array, numbers.dtype)
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(data, torch.Tensor):
+    if is_instance(data, "torch", "Tensor"):
         build = partial(_as_tensor, build, data.dtype, data.device)
     elif not isinstance(matrix.values, np.ndarray):
         build = partial(_as_sparse, build, type(data))

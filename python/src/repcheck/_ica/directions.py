@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._moments.projecting import first_largest
 from .._runtime.arrays import Floats, Indices
 from .contrasts import Update
-
-_NEAR_TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +43,6 @@ class Directions:
         """In order of the size of their excess kurtosis."""
         left, sizes = list(range(len(self.vectors))), 1 + np.abs(self.kurtosis)
         return self.take([left.pop(first_largest(sizes[left])) for _ in range(count)])
-
-
-def first_largest(sizes: Floats) -> int:
-    """Near-ties go to the earliest, so that rounding does not decide."""
-    return int(np.argmax(sizes >= sizes.max() * (1 - _NEAR_TIE)))
 
 
 def unit(vectors: Floats) -> Floats:

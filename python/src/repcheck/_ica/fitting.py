@@ -7,10 +7,11 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._inputs.series import effective_rows, rows_in_time
+from .._moments.projecting import signs_of_largest
 from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, warn
-from .directions import Directions, first_largest
+from .directions import Directions
 from .fixed_point import deflation
 from .glitches import belong_to_no_source, dominant_rows, most_glitches
 from .identifiability import identifiable, steadiness, z_scores
@@ -78,7 +79,7 @@ def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
     # Only Infomax's directions are not orthogonal.
     duals = np.linalg.inv(found.vectors).T if options.algorithm == "infomax" else found.vectors
     patterns = duals[: fit.count] @ white.colourer[: fit.searched]
-    signs = np.array([[np.sign(pattern[first_largest(np.abs(pattern))])] for pattern in patterns])
+    signs = signs_of_largest(patterns.T)[:, None]
     unmixing = found.vectors @ white.whitener[:, : fit.searched].T
     scores, counts = _scores(
         found, unmixing / white.scale, matrix, layout.in_time(matrix, outliers), options

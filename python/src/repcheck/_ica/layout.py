@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.containers import Table, is_data_frame
+from .._inputs.containers import Table, is_data_frame, is_instance
 from .._inputs.estimators import is_named_series
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats, Indices
@@ -87,7 +87,7 @@ def as_rows(data: Any, axis: int | None, name: str) -> tuple[Any, Layout]:
     else:
         moved = (
             values.movedim(axis, -1)
-            if _is_tensor(values)
+            if is_instance(values, "torch", "Tensor")
             else np.moveaxis(np.asanyarray(values), axis, -1)
         )
     lengths = tuple(moved.shape[:-1])
@@ -95,15 +95,11 @@ def as_rows(data: Any, axis: int | None, name: str) -> tuple[Any, Layout]:
     return replace(data, values=rows) if isinstance(data, Table) else rows, Layout(axis, lengths)
 
 
-def _is_tensor(values: Any) -> bool:
-    return "torch" in sys.modules and isinstance(values, sys.modules["torch"].Tensor)
-
-
 def in_container_of(data: Any, values: Floats) -> Any:
     """With its labels, and in its precision if that is a floating one."""
     if isinstance(data, Mapping) and not hasattr(data, "shape"):
         return dict(zip(data, values[0].tolist(), strict=True))
-    if _is_tensor(data):
+    if is_instance(data, "torch", "Tensor"):
         dtype = data.dtype if data.is_floating_point() else None
         return sys.modules["torch"].as_tensor(values, dtype=dtype, device=data.device)
     if getattr(getattr(data, "dtype", None), "kind", "") == "f":

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,20 +9,20 @@ from numpy.typing import NDArray
 
 from .._inputs.column_names import column_order
 from .._inputs.estimators import read_given_columns, read_matching
+from .._inputs.lookup import place_of
 from .._inputs.matrix import Matrix
-from .._runtime.arrays import Floats, Indices, Mask, slices
-from .._runtime.dialect import literal, position
+from .._moments.projecting import projected
+from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.errors import InputError
 from .._runtime.memory import require_memory
 from .._runtime.options import choice, flag, positive_number, seed, whole_number
 from .._runtime.pickling import saved_part
-from .._runtime.threads import computation, parallel_map
+from .._runtime.threads import computation
 from .layout import Layout, as_rows, checked_axis
 
 PRECISIONS = {"float64": 2.0**-52, "float32": 2.0**-23, "float16": 2.0**-10, "bfloat16": 2.0**-7}
 CONVERGED, EXHAUSTED = "tolerance", "maximum_iterations_exhausted"
 AUTO, _AUTO_COUNT = "auto", 2
-_BLOCKS_PER_TASK = 4
 _SHOWN_BY_DEFAULT = 12
 
 
@@ -127,7 +126,7 @@ class Model:
 
     def sources(self, matrix: Matrix) -> Floats:
         """Of rows whose columns are in the order of the training data."""
-        return _affine(matrix, self.mean, (self.components / self.scale).T, None)
+        return projected(matrix, self.mean, (self.components / self.scale).T)
 
     @computation
     def inverse_transform(
@@ -137,7 +136,7 @@ class Model:
         weights[self._excluded(exclude)] = 0
         rows, layout = self._as_rows(data, channel_axis, name)
         matrix = read_matching(rows, self.names, len(weights), name, owner)
-        return layout.shaped(_affine(matrix, np.zeros(len(weights)), weights, self.mean))
+        return layout.shaped(projected(matrix, np.zeros(len(weights)), weights, self.mean))
 
     @computation
     def clean(self, data: Any, exclude: Any, channel_axis: Any, name: str, owner: str) -> Floats:
@@ -147,7 +146,7 @@ class Model:
         order = column_order(matrix.columns, self.columns, name, owner)
         own = slice(None) if order is None else np.argsort(order)
         weights = (self.components / self.scale)[excluded].T[own]
-        sources = _affine(matrix, self.mean[own], weights, None)
+        sources = projected(matrix, self.mean[own], weights)
         patterns = (self.mixing.T * self.scale)[excluded][:, own]
         require_memory(8 * matrix.n_rows * matrix.width, "Holding the result", "Pass fewer rows.")
         cleaned = np.empty((matrix.n_rows, matrix.width))
@@ -156,47 +155,21 @@ class Model:
         return layout.shaped(cleaned)
 
     def _excluded(self, exclude: Any) -> list[int]:
-        return [] if exclude is None else sorted(set(self._positions(exclude, "exclude")))
+        return [] if exclude is None else sorted(set(self._positions(exclude)))
 
     def shown(self, components: Any) -> list[int]:
         """The positions of the components to plot."""
         if components is None:
             return list(range(min(len(self.components), _SHOWN_BY_DEFAULT)))
-        if not (places := self._positions(components, "components")):
+        if not (places := self._positions(components)):
             raise InputError("components is empty. Choose at least one to plot.")
         return list(dict.fromkeys(places))
 
-    def _positions(self, chosen: Any, argument: str) -> list[int]:
+    def _positions(self, chosen: Any) -> list[int]:
         """From names, positions as the caller counts, or one flag for each component."""
         if isinstance(chosen, str) or not isinstance(chosen, Iterable):
             chosen = [chosen]
         items, names = list(chosen), self.names
         if len(items) == len(names) and all(isinstance(x, bool | np.bool_) for x in items):
             return np.flatnonzero(items).tolist()
-        places: dict[Any, int] = {name: place for place, name in enumerate(names)}
-        places |= {position(place): place for place in range(len(names))}
-        for item in items:
-            if isinstance(item, bool) or not isinstance(item, str | Real) or item not in places:
-                raise InputError(
-                    f"{argument} cannot hold {literal(item)}. Pass names from {literal(names[0])} "
-                    f"to {literal(names[-1])}, positions from {position(0)} to "
-                    f"{position(len(names) - 1)}, or one flag for each component."
-                )
-        return [places[item] for item in items]
-
-
-def _affine(matrix: Matrix, before: Floats, weights: Floats, after: Floats | None) -> Floats:
-    """(x - before) @ weights + after."""
-    shape = matrix.n_rows, weights.shape[1]
-    require_memory(8 * shape[0] * shape[1], "Holding the result", "Pass fewer rows at a time.")
-    result, weights = np.empty(shape), np.ascontiguousarray(weights)
-
-    def fill(blocks: list[slice]) -> None:
-        for rows in blocks:
-            np.matmul(matrix.shifted(rows, before), weights, out=result[rows])
-            if after is not None:
-                result[rows] += after
-
-    blocks = matrix.row_blocks(min_rows=16)
-    parallel_map(fill, [blocks[p] for p in slices(len(blocks), _BLOCKS_PER_TASK)], "Transforming")
-    return result
+        return [place_of(item, names, "component") for item in items]

@@ -39,17 +39,17 @@ def unpack(data: Any, name: str) -> Matrix:
         return data
     if isinstance(data, Table):
         return _from_r(data, name)
-    if _is(data, "pandas", "DataFrame", "Series"):
+    if is_instance(data, "pandas", "DataFrame", "Series"):
         return _from_pandas(data, name)
-    if _is(data, "pandas", "Categorical", "CategoricalIndex"):
+    if is_instance(data, "pandas", "Categorical", "CategoricalIndex"):
         _refuse_column(name, f"column {position(0)}", "category")
-    if _is(data, "torch", "Tensor"):
+    if is_instance(data, "torch", "Tensor"):
         return _from_tensor(data, name)
-    if isinstance(data, list | tuple) and data and _is(data[0], "torch", "Tensor"):
+    if isinstance(data, list | tuple) and data and is_instance(data[0], "torch", "Tensor"):
         return _from_row_tensors(data, name)
-    if _is(data, "scipy.sparse", "sparray", "spmatrix"):
+    if is_instance(data, "scipy.sparse", "sparray", "spmatrix"):
         return _from_sparse(data, name)
-    if _is(data, "polars", "Series"):
+    if is_instance(data, "polars", "Series"):
         return replace(_from_other_frame(data.to_frame(), name), columns=None)
     if not isinstance(data, np.ndarray | list | tuple) and is_data_frame(data):
         return _from_other_frame(data, name)
@@ -62,7 +62,7 @@ def is_data_frame(data: Any) -> bool:
     return is_into_dataframe(data)
 
 
-def _is(data: Any, module: str, *classes: str) -> bool:
+def is_instance(data: Any, module: str, *classes: str) -> bool:
     """isinstance without an import: data cannot come from a library that is not loaded."""
     loaded = sys.modules.get(module)
     return loaded is not None and isinstance(data, tuple(getattr(loaded, c) for c in classes))
@@ -170,7 +170,7 @@ def _from_pandas(data: Any, name: str) -> Matrix:
 
 def _plain_dtype(dtype: Any) -> Any:
     """The NumPy dtype inside a nullable or sparse one."""
-    if _is(dtype, "pandas", "SparseDtype"):
+    if is_instance(dtype, "pandas", "SparseDtype"):
         return dtype.subtype
     return getattr(dtype, "numpy_dtype", dtype)
 

@@ -15,6 +15,7 @@ from .._inputs.estimators import read_matching
 from .._inputs.matrix import Matrix
 from .._measures.cca import SVCCA
 from .._moments.bases import Form
+from .._moments.projecting import projected, signs_of_largest
 from .._moments.spread import centred_columns
 from .._runtime.arrays import Floats
 from .._runtime.errors import InputError, Undefined
@@ -44,8 +45,7 @@ class Side:
         return read_matching(data, self.columns, len(self.mean), name, "the fit", min_rows=min_rows)
 
     def variates(self, matrix: Matrix) -> Floats:
-        blocks = matrix.row_blocks(256)
-        return np.vstack([matrix.shifted(rows, self.mean) @ self.directions for rows in blocks])
+        return projected(matrix, self.mean, self.directions)
 
 
 @saved_part
@@ -103,10 +103,7 @@ def fit_canonical(
         _in_own_columns(*side) * np.sqrt(count - 1)
         for side in zip(mats, bases, (left, right.T), strict=True)
     ]
-    # The largest weight of each of x's directions is positive, on every machine.
-    signs = np.sign(
-        np.take_along_axis(directions[0], np.abs(directions[0]).argmax(axis=0)[None], 0)
-    )
+    signs = signs_of_largest(directions[0])
     chance = np.ones(len(correlations))
     chance[: len(nulls[0])] = np.minimum(np.mean(nulls, axis=0), 1)
     first, second = (

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from .._inputs.dependence import label_codes
+from .._inputs.lookup import is_position, place_of
 from .._runtime.arrays import Floats, Indices, slices
-from .._runtime.dialect import listing, literal, position, spell
+from .._runtime.dialect import listing, literal, spell
 from .._runtime.errors import InputError
 from .intervals import jackknife_interval, p_value_of_zero
 
@@ -60,20 +60,11 @@ def _cell(cell: Any, labels: Labels) -> tuple[int, int]:
 
 def _place(key: Any, labels: Sequence[str], side: str) -> int:
     """A number is a label where the matrices were named by numbers, and else a position."""
-    if isinstance(key, Real) and not isinstance(key, bool):
-        is_numbered = all(label.replace(".", "", 1).isdecimal() for label in labels)
-        places = (
-            [float(label) for label in labels] if is_numbered else map(position, range(len(labels)))
-        )
-        found = [place for place, number in enumerate(places) if number == key]
-    else:
-        found = [place for place, label in enumerate(labels) if label == str(key)]
-    if len(found) != 1:
-        raise InputError(
-            f"{'Several' if found else 'No'} {side}s are {literal(key)}. The {side}s are "
-            f"{listing(map(literal, labels))}."
-        )
-    return found[0]
+    if not is_position(key):
+        key = str(key)
+    elif all(label.replace(".", "", 1).isdecimal() for label in labels):
+        key = next((label for label in labels if float(label) == key), str(key))
+    return place_of(key, labels, side)
 
 
 def matrix_codes(labels: Any, names: Sequence[str], argument: str) -> tuple[Indices, list[Any]]:
