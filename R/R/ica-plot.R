@@ -50,7 +50,7 @@ plot.repcheck_ica <- function(x, newdata, components = NULL, ..., kind = "compon
       ggplot2::vars(.data$component), ggplot2::vars(.data$panel),
       scales = "free_x"
     ) +
-    rows_and_columns_axis(if (is.null(x$columns)) seq_len(count) else x$columns) +
+    rows_and_columns_axis(if (is.null(x$columns)) seq_len(count) else x$columns, sources) +
     ggplot2::scale_y_continuous(breaks = 0) +
     ggplot2::labs(
       x = NULL, y = "Relative to the panel's largest value",
@@ -112,17 +112,21 @@ visible_rows <- function(values, stretches = 2000) {
   sort(by_value[!duplicated(stretch) | !duplicated(stretch, fromLast = TRUE)])
 }
 
-rows_and_columns_axis <- function(columns, most_labels = 16) {
+# The rows of a time series are labelled with their times.
+rows_and_columns_axis <- function(columns, sources, most_labels = 16) {
   count <- length(columns)
+  clock <- if (stats::is.ts(sources)) stats::tsp(sources) else c(1, NA, 1)
+  time_of <- function(rows) clock[1] + (rows - 1) / clock[3]
   ggplot2::scale_x_continuous(
     breaks = function(limits) {
       if (mean(limits) < 0) {
         return(seq(-count, -1, by = ceiling(count / most_labels)))
       }
-      Filter(function(row) row >= 0 && row %% 1 == 0, pretty(limits))
+      rows <- 1 + (pretty(time_of(limits)) - clock[1]) * clock[3]
+      rows[rows >= 0 & (stats::is.ts(sources) | rows %% 1 == 0)]
     },
     labels = function(breaks) {
-      labels <- format(breaks, scientific = FALSE, trim = TRUE)
+      labels <- format(round(time_of(breaks), 9), scientific = FALSE, trim = TRUE, digits = 15)
       is_column <- which(breaks < 0)
       replace(labels, is_column, columns[breaks[is_column] + count + 1])
     },

@@ -25,13 +25,14 @@
 #' @param random_state `NULL` uses the fixed starts. A seed gives one random start, to measure
 #'   stability. [set.seed()] has no effect.
 #' @param precision The type that the data had before R widened it to doubles, whose rounding is
-#'   not to count as rank: `"float64"` (as for `NULL`), `"float32"`, `"float16"` or `"bfloat16"`.
+#'   not to count as rank: `"float64"`, `"float32"`, `"float16"` or `"bfloat16"`. `NULL` tells the
+#'   first two apart by the values.
 #' @param drop_outliers Whether to leave out the few rows that belong to no source and would alone
 #'   make a component.
 #' @param channel_axis Which dimension of an array has the channels, such as 1 for
 #'   `[channel, time, epoch]`. Results have their components there.
 #' @return A plain list of class `repcheck_ica`, for k components of p columns:
-#' * `sources`: the components of the rows of `x`.
+#' * `sources`: the components of the rows of `x`, as a time series if that is one.
 #' * `components` (k x p), `mean` and `scale`: the sources are
 #'   `scale(x, mean, scale) %*% t(components)`.
 #' * `mixing` (p x k): the loadings, in the units of the scaled columns.
@@ -135,7 +136,8 @@ labelled_like <- function(values, x, channel_axis, channels) {
   if (is.null(labels)) labels <- vector("list", length(dim(values)))
   labels[channel_dimension(x, channel_axis)] <- list(channels)
   if (!all(vapply(labels, is.null, logical(1)))) dimnames(values) <- labels
-  values
+  is_series <- stats::is.ts(x) && channel_dimension(x, channel_axis) == 2
+  if (is_series) stats::ts(values, stats::tsp(x)[1], frequency = stats::frequency(x)) else values
 }
 
 training_sources <- function(model, argument) {
@@ -260,7 +262,10 @@ print.repcheck_ica <- function(x, digits = 3, ...) {
     toString(c(x$options$algorithm, if (x$options$algorithm != "infomax") x$options$contrast))
   ))
   if (length(x$outliers)) cat("Rows left out:", x$outliers, fill = TRUE)
-  print(summary(x), digits = digits, ...)
+  shown <- summary(x)
+  shown$converged <- shown$convergence == "tolerance"
+  shown[c("convergence", "iterations", "final_delta")] <- NULL
+  print(shown, digits = digits, ...)
   invisible(x)
 }
 

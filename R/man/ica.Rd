@@ -47,7 +47,8 @@ extended \code{"infomax"}, whose sources need not be uncorrelated, and which tak
 stability. \code{\link[=set.seed]{set.seed()}} has no effect.}
 
 \item{precision}{The type that the data had before R widened it to doubles, whose rounding is
-not to count as rank: \code{"float64"} (as for \code{NULL}), \code{"float32"}, \code{"float16"} or \code{"bfloat16"}.}
+not to count as rank: \code{"float64"}, \code{"float32"}, \code{"float16"} or \code{"bfloat16"}. \code{NULL} tells the
+first two apart by the values.}
 
 \item{drop_outliers}{Whether to leave out the few rows that belong to no source and would alone
 make a component.}
@@ -62,7 +63,7 @@ make a component.}
 \value{
 A plain list of class \code{repcheck_ica}, for k components of p columns:
 \itemize{
-\item \code{sources}: the components of the rows of \code{x}.
+\item \code{sources}: the components of the rows of \code{x}, as a time series if that is one.
 \item \code{components} (k x p), \code{mean} and \code{scale}: the sources are
 \code{scale(x, mean, scale) \%*\% t(components)}.
 \item \code{mixing} (p x k): the loadings, in the units of the scaled columns.

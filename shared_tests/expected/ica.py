@@ -150,7 +150,7 @@ CASES = [
     fitted(
         "widened float32",
         WIDENED,
-        {"n_components": 4, "precision": "float32"},
+        {"n_components": 4},
         error="requested 4, maximum 3",
     ),
     fitted("one row", {"matrix": [[1, 2]]}, {}, error="Too few rows"),

@@ -152,3 +152,14 @@ test_that("a glitch is named as R counts, and the scree plot has all eigenvalues
   expect_output(print(model), "Rows left out: 17")
   expect_equal(10^ggplot2::layer_data(plot(model, "scree"))$y, prcomp(channels[-17, ])$sdev^2)
 })
+
+test_that("the sources of a time series keep its times, in the plot too", {
+  series <- ts(x, start = 100, frequency = 50)
+  model <- ica(series, 3)
+  expect_equal(tsp(model$sources), tsp(series))
+  expect_equal(tsp(predict(model, window(series, 110))), tsp(window(series, 110)))
+  expect_equal(c(model$sources), c(fit$sources))
+  axis <- ggplot2::get_guide_data(plot(model), "x")
+  expect_identical(axis$.label, c("100", "110", "120", "130", "140"))
+  expect_equal(axis$.value, 1 + 500 * 0:4)
+})

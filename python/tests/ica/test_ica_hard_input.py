@@ -72,10 +72,17 @@ def test_any_units_give_the_rank_and_span_of_the_sources(seed, width, dtype):
 def test_float32_rounding_is_not_rank(unit):
     assert ICA(None).fit(closed(unit)).n_components_ == 3
     widened = closed(unit).astype(float)
-    assert ICA(None, precision="float32").fit(widened).n_components_ == 3
-    assert ICA(None).fit(widened).n_components_ == 4
+    assert ICA(None).fit(widened).n_components_ == 3
+    assert ICA(None, precision="float64").fit(widened).n_components_ == 4
+    assert ICA(None, precision="float32").fit(widened * 1.1).n_components_ == 3
     with pytest.raises(InputError, match="requested 4, maximum 3"):
         ICA(4).fit(closed(unit))
+
+
+def test_large_counts_are_exact_though_float32_could_hold_them():
+    signs = np.random.default_rng(0).choice([0.0, 1.0], (2000, 2))
+    counts = signs @ [[1, 1], [0, 1]] + 16_000_000
+    assert ICA(None).fit(counts).n_components_ == 2
 
 
 def test_tolerance_plays_no_part_in_rank():

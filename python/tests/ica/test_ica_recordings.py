@@ -1,6 +1,7 @@
 """What real recordings bring: more sources than asked for, glitches, skew and dependent rows."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -208,3 +209,25 @@ def test_infomax_finds_the_most_likely_sources_spiky_and_flat():
     np.testing.assert_allclose(model.kurtosis_, ica_definition.kurtosis(found), atol=1e-10)
     with pytest.warns(RepcheckWarning, match="did not converge in 3 iteration"):
         assert ICA(4, algorithm="infomax", maximum_iterations=3).fit(x).iterations_[0] == 3
+
+
+@pytest.mark.parametrize("start", [0, 1.7e9])
+def test_a_column_of_times_is_named(start):
+    frame = pd.DataFrame(laplace(0)[1], columns=list("abcd"))
+    frame.insert(2, "time", start + (np.arange(len(frame)) / 128).round(2))
+    with pytest.warns(RepcheckWarning, match='column "time" rises evenly'):
+        ICA(5).fit(frame)
+
+
+def test_a_column_that_the_rows_are_sorted_by_is_no_time(recwarn):
+    x = np.random.default_rng(0).uniform(size=(5000, 2))
+    ICA(2).fit(x[np.argsort(x[:, 0])])
+    assert not [one for one in recwarn if "rises evenly" in str(one.message)]
+
+
+def test_drifting_noise_is_named_briefly_with_its_remedy():
+    walks = np.random.default_rng(0).normal(size=(2000, 6)).cumsum(axis=0)
+    with pytest.warns(RepcheckWarning, match="^component_1 to component_6 cannot.*high-pass"):
+        table = ICA(6).fit(walks).to_frame()
+    assert table["component"].tolist() == [f"component_{number}" for number in range(1, 7)]
+    assert not table["identifiable"].any()

@@ -8,10 +8,10 @@ import numpy as np
 from .._inputs.matrix import Matrix
 from .._inputs.series import effective_rows, rows_in_time
 from .._moments.projecting import signs_of_largest
-from .._runtime.arrays import Floats, Indices, Mask
-from .._runtime.dialect import listing, literal
-from .._runtime.errors import InputError, warn
+from .._runtime.arrays import EPS32, Floats, Indices
+from .._runtime.errors import InputError
 from .directions import Directions
+from .doubts import warn_of_doubts
 from .fixed_point import deflation
 from .glitches import belong_to_no_source, dominant_rows, most_glitches
 from .identifiability import identifiable, steadiness, z_scores
@@ -68,8 +68,8 @@ class _Fit:
 
 def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
     check_shape_allows(matrix, options.wanted)
-    if options.precision is not None:
-        matrix = replace(matrix, eps=max(matrix.eps, PRECISIONS[options.precision]))
+    if precision := options.precision or ("float32" if _was_single(matrix) else None):
+        matrix = replace(matrix, eps=max(matrix.eps, PRECISIONS[precision]))
     fit, outliers = _Fit(matrix, own_order(matrix), options), np.empty(0, np.intp)
     if options.drop_outliers:
         fit, outliers = _without_glitches(matrix, fit)
@@ -107,8 +107,25 @@ def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
         eigenvalues=white.eigenvalues,
         outliers=outliers,
     )
-    _warn_of_doubts(model, layout, is_mixture, counts[: fit.count])
+    warn_of_doubts(model, matrix, layout, is_mixture, counts[: fit.count])
     return model
+
+
+def _was_single(matrix: Matrix) -> bool:
+    """Whether doubles were widened from float32, as all of R's from a binary recording are.
+
+    Computed doubles never all fit in float32. Counts do, and are exact, so they show nothing.
+    """
+    if matrix.eps >= EPS32:
+        return False
+    n_counts = 0
+    for rows in matrix.row_blocks():
+        block = matrix.block(rows)
+        with np.errstate(over="ignore"):
+            if (block.astype(np.float32) != block).any():
+                return False
+        n_counts += int(np.count_nonzero((np.rint(block) == block) & (np.abs(block) <= 2**24)))
+    return 2 * n_counts < matrix.n_rows * matrix.width
 
 
 def _without_glitches(matrix: Matrix, whole: _Fit) -> tuple[_Fit, Indices]:
@@ -153,36 +170,3 @@ def _scores(
     return np.maximum(
         z_scores(found, counts, contrast), np.minimum(scores, steadiness(sources))
     ), counts
-
-
-def _warn_of_doubts(model: Model, layout: Layout, is_mixture: Mask, counts: Floats) -> None:
-    def named(chosen: Mask) -> str:
-        return listing(np.array(model.names)[chosen], most=len(chosen))
-
-    doubts = []
-    if len(model.outliers):
-        doubts.append(
-            f"The fit leaves out {layout.named(model.outliers)}: so far from the rest and from "
-            f"every source, such a glitch would spoil it. drop_outliers={literal(False)} keeps all."
-        )
-    if (exhausted := model.convergence == EXHAUSTED).any():
-        doubts.append(
-            f"{named(exhausted)} did not converge in {model.options.maximum_iterations} "
-            "iteration(s). Raise maximum_iterations, ask for fewer components, or try another "
-            "contrast."
-        )
-    if (gaussian := ~model.identifiable & ~is_mixture).any():
-        worth = counts[gaussian].min()
-        like = f", which are so like their neighbours that they count as {worth:.0f}"
-        doubts.append(
-            f"{named(gaussian)} cannot be told from Gaussian with {model.n_samples} rows"
-            f"{like * bool(worth < model.n_samples / 2)}, so any rotation of them may fit as well. "
-            "Do not interpret them one by one."
-        )
-    if is_mixture.any():
-        doubts.append(
-            f"The dimensions that whitening dropped show a mixture of sources in "
-            f"{named(is_mixture)}. Ask for more components."
-        )
-    if doubts:
-        warn(" ".join(doubts))

@@ -58,7 +58,7 @@ class ICA(TransformerMixin, BaseEstimator):
         None uses the fixed starts. A seed gives one random start, to measure stability.
     precision : {"float64", "float32", "float16", "bfloat16"} or None
         The type that the data had before it was widened, whose rounding is not to count as rank.
-        None goes by the dtype.
+        None goes by the dtype, and knows doubles that were float32.
     drop_outliers : bool
         Leave out the few rows that belong to no source and would alone make a component.
     channel_axis : int or None
@@ -201,6 +201,10 @@ class ICA(TransformerMixin, BaseEstimator):
         shown = ["kurtosis", "identifiable", "convergence", "iterations", "final_delta"]
         shown.append("explained_variance_ratio")
         return pd.DataFrame({name: getattr(model, name) for name in shown}, index=model.names)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The `summary`, with the components' names as its first column."""
+        return self.summary().reset_index(names="component")
 
     def plot(
         self,
