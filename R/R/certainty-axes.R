@@ -51,7 +51,8 @@ axis_ticks <- function(kind, centers, numbers, limits) {
   }
   if (kind == "quantiles") {
     places <- unique(round(seq(1, length(numbers), length.out = 6)))
-    return(stats::setNames(places, signif(centers[places], 4)))
+    labels <- vapply(signif(centers[places], 4), format, "", scientific = 5)
+    return(stats::setNames(places, labels))
   }
   if (kind != "levels" || any(diff(numbers) < diff(range(numbers)) / 10)) {
     limits[2] <- limits[2] - diff(limits) / 10 * anyNA(centers) # room for "(missing)"

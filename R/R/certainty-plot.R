@@ -19,7 +19,7 @@
 #' plot(certainty_view(map, "wt"))
 #' plot(certainty_effect(map, "hp"))
 #' @export
-plot.repcheck_certainty_map <- function(x, y = NULL, ..., output = NULL, bins = "regular") {
+plot.repcheck_certainty_map <- function(x, y = NULL, ..., output = NULL, bins = "auto") {
   places <- if (length(c(y, ...))) {
     find_features(x, list(y, ...))
   } else {
@@ -73,7 +73,7 @@ plot.repcheck_certainty_importance <- function(x, y = NULL, ...) {
     ggplot2::geom_col(orientation = "y", width = 0.8, fill = okabe_ito[1]) +
     ggplot2::scale_y_continuous(NULL, shown$place, labels = shown$feature, expand = c(0, 0.2)) +
     ggplot2::labs(
-      x = "Importance: the standard deviation of the effect over the rows",
+      x = "Importance (SD of the effect)",
       title = if (nrow(shown) < nrow(x)) paste("The first", nrow(shown), "of", nrow(x), "features")
     ) +
     certainty_theme()

@@ -9,7 +9,7 @@
 #' @param map,x From [certainty_map()].
 #' @param ...,feature Features, by name or by position in `map$features`.
 #' @param bins `"regular"`, or `"quantile"` for bins with about as many rows each, which suits a
-#'   skewed feature.
+#'   skewed feature. `"auto"` gives those to the features that are very skewed.
 #' @param row.names,optional Not used.
 #' @return A data frame with one row for each bin and output. It has a column for each feature
 #'   (bin centres in original units, or levels, and `NA` for missing values), then `output`, and:

@@ -18,7 +18,7 @@ certainty_effect(map, feature)
 \item{..., feature}{Features, by name or by position in \code{map$features}.}
 
 \item{bins}{\code{"regular"}, or \code{"quantile"} for bins with about as many rows each, which suits a
-skewed feature.}
+skewed feature. \code{"auto"} gives those to the features that are very skewed.}
 
 \item{row.names, optional}{Not used.}
 }

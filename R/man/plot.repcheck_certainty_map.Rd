@@ -7,7 +7,7 @@
 \alias{plot.repcheck_certainty_importance}
 \title{Plot a certainty map, a view, an effect or the features' importance}
 \usage{
-\method{plot}{repcheck_certainty_map}(x, y = NULL, ..., output = NULL, bins = "regular")
+\method{plot}{repcheck_certainty_map}(x, y = NULL, ..., output = NULL, bins = "auto")
 
 \method{plot}{repcheck_certainty_view}(x, y = NULL, ..., output = NULL)
 

@@ -335,3 +335,12 @@ test_that("a saved map gives views, effects and plots in a new session", {
   expect_identical(system2(file.path(R.home("bin"), "Rscript"), shQuote(c(script, path))), 0L)
   expect_identical(readRDS(path), list(certainty_view(map, 1, 3), certainty_effect(map, 1)))
 })
+
+test_that("a very skewed feature is drawn by quantile", {
+  areas <- data.frame(area = qlnorm(ppoints(500), 0, 2))
+  map <- certainty_map(function(rows) log(rows$area), areas, n_samples = 2000)
+  for (figure in list(plot(map), plot(certainty_effect(map, "area")))) {
+    expect_identical(figure$scales$get_scales("x")$name, "area (by quantile)")
+  }
+  expect_identical(plot(map, bins = "regular")$scales$get_scales("x")$name, "area")
+})

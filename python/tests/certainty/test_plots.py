@@ -120,3 +120,13 @@ def test_the_band_holds_95_percent_of_the_sampling_error(fitted):
     ends = band[band[:, 0] == view.centers[0][0], 1]
     expected = stats.norm.interval(0.95, view.mean[0, 1], view.stderr[0, 1])
     np.testing.assert_allclose([ends.min(), ends.max()], expected, rtol=1e-4)
+
+
+def test_a_very_skewed_feature_is_drawn_by_quantile():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"assets": rng.lognormal(0, 2, 2000), "age": rng.uniform(18, 90, 2000)})
+    skewed = CertaintyMap(lambda rows: np.log(rows).sum(axis=1), n_samples=4000).fit(frame)
+    names = ["assets (by quantile)", "age"]
+    assert [ax.get_xlabel() for ax in skewed.plot(0, 1).axes[:2]] == names
+    assert [skewed.effect(axis).plot().get_xlabel() for axis in (0, 1)] == names
+    assert skewed.plot(0, 1, bins="regular").axes[0].get_xlabel() == "assets"

@@ -1,10 +1,12 @@
 """A feature's bins in a view: regular ones, or ones with about as many rows each."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices
+from .._runtime.options import choice
 from .columns import Column
 
 
@@ -31,6 +33,13 @@ class Bins:
         return np.where(np.isnan(values), len(self) - 1, found)
 
 
+def bins_of(column: Column, counts: Floats, bins: Any) -> Bins:
+    """As the option `bins` asks."""
+    bins = choice("bins", bins, ("regular", "quantile", "auto"))
+    by_quantile = is_crowded(column, counts) if bins == "auto" else bins == "quantile"
+    return _quantile_bins(column, counts) if by_quantile else regular_bins(column)
+
+
 def regular_bins(column: Column) -> Bins:
     if not column.is_binned:
         codes = np.arange(column.n_bins, dtype=np.int32)
@@ -38,7 +47,7 @@ def regular_bins(column: Column) -> Bins:
     return _between(column, column.kind, column.regular_edges()[1:-1], column.centers)
 
 
-def quantile_bins(column: Column, counts: Floats) -> Bins:
+def _quantile_bins(column: Column, counts: Floats) -> Bins:
     """Each is centred on the median of its rows. Levels keep their own bins."""
     if not column.is_binned:
         return regular_bins(column)
@@ -53,6 +62,15 @@ def quantile_bins(column: Column, counts: Floats) -> Bins:
     medians = distinct[np.searchsorted(so_far[1:], (bounds[:-1] + bounds[1:]) / 2)]
     centers = np.append(medians, column.centers[column.resolution :])
     return _between(column, "quantiles", inner[firsts], centers)
+
+
+def is_crowded(column: Column, counts: Floats) -> bool:
+    """Whether nine rows in ten lie in an eighth of the range, where a plot could not part them."""
+    if not column.is_binned:
+        return False
+    distinct, cases, _ = tally(column.values, counts)
+    low, high = distinct[np.searchsorted(np.cumsum(cases), cases.sum() * np.array([0.05, 0.95]))]
+    return bool(8 * (high - low) < column.span)
 
 
 def tally(values: Floats, counts: Floats) -> tuple[Floats, Floats, Indices]:

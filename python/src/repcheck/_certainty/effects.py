@@ -7,7 +7,7 @@ import numpy as np
 
 from .._runtime.arrays import EPS64, Floats, Indices
 from .._runtime.threads import progress
-from .bins import tally
+from .bins import is_crowded, tally
 from .columns import Column
 from .predictor import Predictor
 from .results import Effect
@@ -60,7 +60,9 @@ def effects(
     for steps, predicted in zip(plans, _predictions(predictor, axes, plans), strict=True):
         at_stops, at_rows = _accumulate(steps, *predicted)
         centre = np.average(at_rows, axis=0, weights=steps.weights)
-        effect = _as_effect(steps, at_stops - centre, outputs, bool(predictor.is_classifier))
+        effect = _as_effect(
+            steps, at_stops - centre, counts, outputs, bool(predictor.is_classifier)
+        )
         found.append((effect, standard_deviation(at_rows, steps.weights)))
     return found
 
@@ -197,7 +199,7 @@ def _between_knots(
 
 
 def _as_effect(
-    steps: _Steps, at_stops: Floats, outputs: np.ndarray, is_probability: bool
+    steps: _Steps, at_stops: Floats, counts: Floats, outputs: np.ndarray, is_probability: bool
 ) -> Effect:
     column = steps.column
     centers = np.append(steps.knots, [np.nan] * column.has_missing)
@@ -209,7 +211,7 @@ def _as_effect(
         support[occupied], values[occupied] = steps.cases, at_stops
     return Effect(
         features=(column.name,),
-        kinds=(column.kind,),
+        kinds=("quantiles" if is_crowded(column, counts) else column.kind,),
         centers=(centers,),
         outputs=outputs.copy(),
         support=support,

@@ -8,10 +8,9 @@ import numpy as np
 from .._runtime.arrays import Floats, Indices
 from .._runtime.errors import TooLargeError
 from .._runtime.memory import require_memory
-from .._runtime.options import choice
 from .._runtime.threads import computation
 from . import density
-from .bins import Bins, quantile_bins, regular_bins
+from .bins import Bins, bins_of
 from .density import add_draws, add_residuals, find_cells
 from .results import View
 from .sampling import Draws
@@ -21,10 +20,9 @@ _FEW_DRAWS = 4
 
 
 @computation
-def view(draws: Draws, features: list[int], bins: Any = "regular") -> View:
+def view(draws: Draws, features: list[int], bins: Any) -> View:
     columns = [draws.columns[feature] for feature in features]
-    is_regular = choice("bins", bins, ("regular", "quantile")) == "regular"
-    axes = [regular_bins(c) if is_regular else quantile_bins(c, draws.counts) for c in columns]
+    axes = [bins_of(column, draws.counts, bins) for column in columns]
     shape = tuple(map(len, axes))
     _require_room(shape, len(draws.outputs))
     support = density.support(axes, draws.bandwidth, draws.counts)

@@ -151,7 +151,7 @@ class CertaintyMap(BaseEstimator):
         It calls the model no further. The other features vary as they do in the data, so a
         feature that the model ignores shows a trend if it is correlated with one that the model
         uses: compare `effect`. `bins="quantile"` gives bins with about as many rows each, which
-        suits a skewed feature.
+        suits a skewed feature, and `"auto"` gives those to the features that are very skewed.
         """
         axes = self._locate(features)
         return estimates.view(self._draws, axes, bins)
@@ -196,7 +196,7 @@ class CertaintyMap(BaseEstimator):
         order, importance = ranked(self._sizes(), index)
         return Importance({"feature": self.feature_names_in_[order], "importance": importance})
 
-    def plot(self, *features: str | int, output: Any = None, bins: str = "regular") -> Any:
+    def plot(self, *features: str | int, output: Any = None, bins: str = "auto") -> Any:
         """A matrix with each feature's curves, and below them a heatmap for each pair.
 
         Without features it shows the three most important. `output` picks the class of the

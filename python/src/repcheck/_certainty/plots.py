@@ -64,7 +64,7 @@ def plot_importance(features: Iterable[Any], importance: Iterable[float], ax: Ax
     ax.barh(range(count), values[:count], color=_COLOURS[0])
     ax.set_yticks(range(count), names[:count], parse_math=False)
     ax.set(xlim=(0, None), ylim=(count - 0.4, -0.6))
-    ax.set_xlabel("Importance: the standard deviation of the effect over the rows")
+    ax.set_xlabel("Importance (SD of the effect)")
     if count < len(names):
         ax.set_title(f"The first {count} of {len(names)} features", fontsize="medium")
     return ax
