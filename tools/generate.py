@@ -12,6 +12,7 @@ from repcheck._measures.table import INVARIANCES, MEASURES, Row
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTICE = "Made by tools/generate.py from the table of measures. Do not edit."
+ALSO_IN_VEGAN = ("cca", "procrustes")
 R_WORDS = {"None": "NULL", "True": "TRUE", "False": "FALSE"}
 
 
@@ -29,8 +30,9 @@ def r_functions() -> str:
     blocks = [f"# {NOTICE}", f"measure_names <- c(\n{textwrap.indent(names, '  ')}\n)"]
     for name, row in MEASURES.items():
         options = ", ".join([*(f"{option} = {option}" for option in row.defaults), "..."])
+        guard = f'  refuse_call_to_vegan("{name}", mats, ...)\n' * (name in ALSO_IN_VEGAN)
         blocks.append(
-            f"#' @export\n{name} <- function{r_signature(row)} {{\n"
+            f"#' @export\n{name} <- function{r_signature(row)} {{\n{guard}"
             f'  options <- list({options})\n  pairwise("{name}", mats, options)\n}}'
         )
     return "\n\n".join(blocks) + "\n"

@@ -66,6 +66,31 @@ print.repcheck_accumulator <- function(x, ...) {
   invisible(x)
 }
 
+#' @export
+as.data.frame.repcheck_accumulator <- function(x, ...) {
+  data.frame(
+    matrix = as.character(names(x$widths)), n_rows = rep(x$n_rows, length(x$widths)),
+    n_columns = unname(x$widths)
+  )
+}
+
+#' @export
+summary.repcheck_accumulator <- function(object, ...) as.data.frame(object)
+
+#' @export
+tidy.repcheck_accumulator <- function(x, ...) tidy_table(as.data.frame(x))
+
+#' @export
+glance.repcheck_accumulator <- function(x, ...) {
+  glance_row(n_matrices = length(x$widths), n_columns = sum(x$widths), nobs = x$n_rows)
+}
+
+#' @export
+plot.repcheck_accumulator <- function(x, ...) plot(similarity(x, ...))
+
+#' @export
+autoplot.repcheck_accumulator <- function(object, ...) plot(object, ...)
+
 new_accumulator <- function(state, names) {
   widths <- vapply(state$matrices, `[[`, integer(1), "width")
   names(widths) <- vapply(state$matrices, `[[`, character(1), "label")

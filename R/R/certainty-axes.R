@@ -37,7 +37,10 @@ grid_axis <- function(grid, axis) {
       is_joined = bin <= size & kind != "categories"
     ),
     kind = kind, is_regular = is_regular, divider = divider,
-    scale = axis_scale(name, axis, ticks)
+    scale = label_axis(
+      c("x", "y")[axis], names(ticks),
+      name = name, expand = c(0, 0), places = unname(ticks)
+    )
   )
 }
 
@@ -47,7 +50,7 @@ axis_ticks <- function(kind, centers, numbers, limits) {
     labels <- as.character(centers)
     labels[!nzchar(trimws(labels))] <- "(blank)"
     labels[is.na(centers)] <- "(missing)"
-    return(stats::setNames(numbers, labels)[seq(1, length(labels), ceiling(length(labels) / 30))])
+    return(stats::setNames(numbers, labels))
   }
   if (kind == "quantiles") {
     places <- unique(round(seq(1, length(numbers), length.out = 6)))
@@ -59,15 +62,6 @@ axis_ticks <- function(kind, centers, numbers, limits) {
     numbers <- Filter(function(tick) tick >= limits[1] && tick <= limits[2], pretty(limits))
   }
   stats::setNames(numbers, format(numbers, trim = TRUE))
-}
-
-axis_scale <- function(name, axis, ticks) {
-  scale <- if (axis == 1) ggplot2::scale_x_continuous else ggplot2::scale_y_continuous
-  is_crowded <- axis == 1 && sum(nchar(names(ticks))) > 24
-  scale(name,
-    breaks = unname(ticks), labels = names(ticks), expand = c(0, 0),
-    guide = ggplot2::guide_axis(angle = if (is_crowded) 45 else 0)
-  )
 }
 
 grid_features <- function(grid) {

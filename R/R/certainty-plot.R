@@ -33,7 +33,7 @@ plot.repcheck_certainty_map <- function(x, y = NULL, ..., output = NULL, bins = 
   limits <- range(unlist(lapply(pairs, function(view) heatmap_cells(view, output)$limits)))
   curves <- lapply(views_of(x, as.list(places), bins), certainty_curves, NULL)
   heatmaps <- lapply(pairs, certainty_heatmap, output, limits)
-  panel_matrix(curves, heatmaps, cells) + ggplot2::labs(title = binned_title)
+  panel_matrix(curves, heatmaps, cells) + binned_title()
 }
 
 #' @rdname plot.repcheck_certainty_map
@@ -46,7 +46,7 @@ plot.repcheck_certainty_view <- function(x, y = NULL, ..., output = NULL) {
     ))
   }
   drawn <- if (count == 1) certainty_curves(x, output) else certainty_heatmap(x, output)
-  drawn + ggplot2::labs(title = binned_title)
+  drawn + binned_title()
 }
 
 #' @rdname plot.repcheck_certainty_map
@@ -60,33 +60,27 @@ plot.repcheck_certainty_effect <- function(x, y = NULL, ..., output = NULL) {
     curve_marks(axis, data) +
     ggplot2::labs(
       y = paste("Change in", if (attr(x, "is_classifier")) "probability" else "prediction"),
-      title = "Accumulated local effect: the other features held fixed"
+      title = "Accumulated local effect", subtitle = "Other features are held fixed"
     )
 }
 
 #' @rdname plot.repcheck_certainty_map
 #' @export
 plot.repcheck_certainty_importance <- function(x, y = NULL, ...) {
-  shown <- utils::head(as.data.frame(x), 30)
-  shown$place <- -seq_len(nrow(shown))
-  ggplot2::ggplot(shown, ggplot2::aes(.data$importance, .data$place)) +
-    ggplot2::geom_col(orientation = "y", width = 0.8, fill = okabe_ito[1]) +
-    ggplot2::scale_y_continuous(NULL, shown$place, labels = shown$feature, expand = c(0, 0.2)) +
-    ggplot2::labs(
-      x = "Importance (SD of the effect)",
-      title = if (nrow(shown) < nrow(x)) paste("The first", nrow(shown), "of", nrow(x), "features")
-    ) +
+  ranked_bars(x$feature, x$importance, "features") +
+    ggplot2::labs(x = "Importance (SD of the effect)") +
     certainty_theme()
 }
 
 okabe_ito <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-binned_title <- "Binned mean predictions: the other features vary as in the data"
 no_data_fill <- "grey88"
 
+binned_title <- function() {
+  ggplot2::labs(title = "Binned mean predictions", subtitle = "Other features vary as in the data")
+}
+
 certainty_theme <- function() {
-  ggplot2::theme_bw() + ggplot2::theme(
-    panel.grid = ggplot2::element_blank(), plot.title = ggplot2::element_text(size = 11)
-  )
+  ggplot2::theme_bw() + ggplot2::theme(panel.grid = ggplot2::element_blank())
 }
 
 curve_data <- function(grid, axis, output, values) {
@@ -131,7 +125,7 @@ curve_canvas <- function(grid, axis, data, limits) {
     ggplot2::expand_limits(x = range(data$from, data$to), y = limits) +
     axis$divider +
     axis$scale +
-    ggplot2::scale_y_continuous(breaks = function(range) {
+    ggplot2::scale_y_continuous(guide = fitting_axis(), breaks = function(range) {
       Filter(function(tick) tick >= limits[1], pretty(limits))
     }) +
     ggplot2::scale_alpha_manual(NULL, values = c(1, 1)) +
@@ -218,50 +212,52 @@ certainty_heatmap <- function(view, output, limits = NULL) {
     across$scale + up$scale +
     ggplot2::scale_fill_viridis_c(shown$name,
       limits = if (is.null(limits)) shown$limits else limits,
-      oob = function(values, range) pmin(pmax(values, range[1]), range[2]),
+      oob = clamped,
       guide = ggplot2::guide_colourbar(order = 1)
     ) +
     ggplot2::scale_alpha_manual(NULL, values = 1) +
     certainty_theme()
 }
 
-# Facets cannot mix curves with heatmaps, so finished panels are laid on an empty plot.
+# Curves on the diagonal, heatmaps in the `cells` below it, and the legends above.
 panel_matrix <- function(curves, heatmaps, cells) {
-  previous <- grDevices::dev.cur()
-  grDevices::pdf(NULL) # measuring text needs a device, and must not open a window or a file
-  on.exit({
-    grDevices::dev.off()
-    if (previous > 1) grDevices::dev.set(previous)
-  })
-  size <- length(curves)
-  panels <- lapply(c(curves, heatmaps), function(panel) {
-    bare <- panel + ggplot2::labs(caption = NULL) + ggplot2::theme(legend.position = "none")
-    ggplot2::ggplotGrob(bare)
-  })
-  rows <- c(seq_len(size), cells[, 1])
-  columns <- c(seq_len(size), cells[, 2])
-  for (column in seq_len(size)) {
-    widths <- do.call(grid::unit.pmax, lapply(panels[columns == column], `[[`, "widths"))
-    for (index in which(columns == column)) panels[[index]]$widths <- widths
-  }
-  legend_of <- function(panel) {
-    table <- ggplot2::ggplotGrob(panel)
-    table$grobs[[match("guide-box-right", table$layout$name)]]
-  }
+  shape <- rep(length(curves), 2)
+  rows <- c(seq_along(curves), cells[, 1])
+  columns <- c(seq_along(curves), cells[, 2])
   has_gaps <- vapply(heatmaps, function(panel) anyNA(panel$data$value), NA)
-  lines <- curves[[1]] + ggplot2::guides(alpha = "none")
-  legends <- list(legend_of(lines), legend_of(heatmaps[[which.max(has_gaps)]]))
-  place <- function(grob, row, left, width = 1) {
-    ggplot2::annotation_custom(grob, left, left + width, size - row, size - row + 1)
-  }
-  ggplot2::ggplot() +
-    Map(place, panels, rows, columns - 1) +
-    Map(place, legends, 1, c(1, 1.5), 0.5) +
-    ggplot2::coord_cartesian(c(0, size), c(0, size), expand = FALSE) +
-    ggplot2::labs(caption = paste0(curves[[1]]$labels$caption, ". Bars: support (square root)")) +
-    ggplot2::theme_void() +
-    ggplot2::theme(
-      plot.background = ggplot2::element_rect(fill = "white", colour = NA),
-      plot.title = ggplot2::element_text(size = 11), plot.margin = ggplot2::margin(6, 6, 6, 6)
+  keyed <- list(curves[[1]] + ggplot2::guides(alpha = "none"), heatmaps[[which.max(has_gaps)]])
+  panel_plot(shape, function(theme) {
+    drawn <- function(panel, legend) {
+      ggplot2::ggplotGrob(panel + ggplot2::labs(caption = NULL) + theme + ggplot2::theme(
+        legend.position = legend,
+        axis.text.x = narrow_labels(panel, "x", shape[1], theme),
+        axis.text.y = narrow_labels(panel, "y", shape[1], theme)
+      ))
+    }
+    panels <- lapply(c(curves, heatmaps), drawn, "none")
+    for (column in unique(columns)) {
+      widths <- do.call(grid::unit.pmax, lapply(panels[columns == column], `[[`, "widths"))
+      for (index in which(columns == column)) panels[[index]]$widths <- widths
+    }
+    legends <- if (!identical(theme$legend.position, "none")) {
+      lapply(lapply(keyed, drawn, "right"), function(table) {
+        table$grobs[[match("guide-box-right", table$layout$name)]]
+      })
+    }
+    width <- min(1, (shape[1] - 1) / 2)
+    c(
+      Map(in_cell, panels, rows, columns, list(shape)),
+      Map(in_cell, legends, 1, 2 + c(0, width), list(shape), width)
     )
+  }) +
+    ggplot2::labs(caption = paste0(curves[[1]]$labels$caption, ". Bars: support (square root)")) +
+    certainty_theme()
+}
+
+# The long names of categories would leave a small panel no room, so they get a third of it.
+narrow_labels <- function(panel, axis, count, theme) {
+  labels <- panel$scales$get_scales(axis)$labels
+  points <- 72 * min(grDevices::dev.size()) / count / 3
+  size <- points / (0.6 * max(1, if (is.character(labels)) nchar(labels)))
+  ggplot2::element_text(size = if (size < 0.8 * theme$text$size) size, inherit.blank = TRUE)
 }

@@ -119,8 +119,10 @@ find_features <- function(map, features) {
   call_python("certainty.find", names = send_vector(map$features), features = as_features(features))
 }
 
+column_kinds <- function(map) vapply(map$draws$columns, `[[`, "", "kind")
+
 as_grid_frame <- function(long, map, places, class) {
-  kinds <- vapply(map$draws$columns[places], `[[`, "", "kind")
+  kinds <- column_kinds(map)[places]
   kinds[unlist(long$kinds) == "quantiles"] <- "quantiles"
   bins <- lapply(seq_along(places), function(axis) {
     centers <- as.vector(long$centers[[axis]])[long$indices[[axis]]]

@@ -10,10 +10,9 @@ floored <- function(scores) pmax(scores, -1)
 plot.repcheck_consistency <- function(x, kind = "components", ...) {
   plots <- list(components = components_plot, runs = runs_plot)
   plots[[choose_option("kind", kind, names(plots))]](x) +
-    ggplot2::labs(
-      title = sprintf("Consistency of %d runs (%s): %.3f", nrow(x$scores), x$indeterminacy, x$score)
-    ) +
-    ggplot2::theme(legend.title = ggplot2::element_blank())
+    ggplot2::labs(title = wrapped(
+      sprintf("Consistency of %d runs (%s): %.3f", nrow(x$scores), x$indeterminacy, x$score)
+    ))
 }
 
 unconverged_note <- function(x, mark = "") {
@@ -53,19 +52,18 @@ components_plot <- function(x) {
         ggplot2::aes(y = .data$stability, colour = "stability"),
         size = 2.5, na.rm = TRUE
       ),
-      ggplot2::scale_colour_manual(values = consistency_colours[["stability"]])
+      ggplot2::scale_colour_manual(NULL, values = consistency_colours[["stability"]])
     )
   }
   ggplot2::ggplot(table, ggplot2::aes(.data$place)) +
     ggplot2::geom_col(ggplot2::aes(y = floored(.data$score), fill = key), na.rm = TRUE) +
-    ggplot2::scale_fill_manual(values = consistency_colours[["score"]]) +
+    ggplot2::scale_fill_manual(NULL, values = consistency_colours[["score"]]) +
     points +
-    label_axis(ggplot2::scale_x_continuous, table$component) +
+    label_axis("x", table$component) +
     ggplot2::expand_limits(y = 0:1) +
     ggplot2::labs(subtitle = unconverged_note(x), x = thing, y = NULL) +
     ggplot2::theme_minimal() +
-    ggplot2::theme(legend.position = "top") +
-    slanted_if_long(table$component)
+    ggplot2::theme(legend.position = "top")
 }
 
 runs_plot <- function(x) {
@@ -101,10 +99,10 @@ plot.repcheck_curve <- function(x, ...) {
     ggplot2::geom_point(ggplot2::aes(y = .data$index, colour = keys[2]), dots, alpha = 0.7) +
     ggplot2::geom_text(
       ggplot2::aes(y = 1.05, label = .data$mark),
-      colour = consistency_colours[["trouble"]], size = 3
+      colour = consistency_colours[["trouble"]]
     ) +
     ggplot2::scale_colour_manual(values = stats::setNames(consistency_colours[1:2], keys)) +
-    ggplot2::scale_x_continuous(breaks = line$place, labels = values, minor_breaks = NULL) +
+    label_axis("x", values, places = line$place) +
     ggplot2::expand_limits(y = 0) +
     ggplot2::labs(
       title = paste("Consistency by", x$param_name), x = x$param_name, y = NULL, colour = NULL,

@@ -26,7 +26,7 @@ fit_runs <- function(estimator, settings, x, y, plan) {
 }
 
 fit_ica_runs <- function(options, x, plan) {
-  known <- names(formals(ica))[-1]
+  known <- setdiff(names(formals(ica)), c("x", "..."))
   unknown <- setdiff(names(options), known)
   if (length(unknown)) {
     abort(paste0("ica() has no option ", unknown[1], ". Its options are ", toString(known), "."))

@@ -71,7 +71,7 @@ send_run <- function(run) {
     return(send_matrix(run))
   }
   labels <- factor(if (is.data.frame(run)) run[[1]] else run)
-  codes <- sent_table(as_doubles(as.integer(labels)), row_labels = sample_names(run))
+  codes <- sent_table(as_doubles(as.integer(labels)), row_labels = row_names_of(run))
   c(codes, list(levels = send_vector(levels(labels))))
 }
 
@@ -83,11 +83,9 @@ send_runs <- function(runs) {
   sent
 }
 
-sample_names <- function(rows) if (is.null(dim(rows))) names(rows) else own_row_names(rows)
-
 # A matrix, or for cluster labels a vector.
 named_consensus <- function(consensus, rows, components) {
-  row_names <- if (NROW(rows) == NROW(consensus)) sample_names(rows)
+  row_names <- if (NROW(rows) == NROW(consensus)) row_names_of(rows)
   if (is.matrix(consensus)) {
     return(`dimnames<-`(consensus, list(row_names, components)))
   }

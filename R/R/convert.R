@@ -22,6 +22,13 @@ as_doubles <- function(x) {
   array(as.double(x), if (is.null(dim(x))) length(x) else dim(x))
 }
 
+# The names of the rows of the first that has any. A data frame's own numbers are none.
+row_names_of <- function(...) {
+  Find(Negate(is.null), lapply(list(...), function(x) {
+    if (is.null(dim(x))) names(x) else if (!is.data.frame(x) || .row_names_info(x) > 0) rownames(x)
+  }))
+}
+
 send_matrix <- function(x) {
   if (is.data.frame(x)) {
     return(send_data_frame(x))

@@ -29,38 +29,32 @@ plot.repcheck_ica <- function(x, newdata, components = NULL, ..., kind = "compon
   shown <- call_python("ica.shown", model = send_ica(x), components = send_components(components))
   project <- function(rows) stats::predict(x, rows, channel_axis = channel_axis)
   sources <- if (missing(newdata)) x$sources else project(newdata)
-  if (!is.null(sources) && !is.null(channel_axis) && (missing(newdata) || is.array(newdata))) {
-    sent <- send_channels(unname(sources), channel_axis)
-    sources <- call_python("ica.as_rows_in_time", sources = sent, channel_axis = channel_axis)
-  }
-  labels <- component_labels(x)[shown]
-  count <- nrow(x$mixing)
-  loadings <- component_series(x$mixing[, shown, drop = FALSE], labels, "Loadings", seq_along)
+  rows <- if (missing(newdata)) x[["data"]] else newdata
+  sources <- rows_in_time(sources, axis_of(rows, channel_axis))
+  loadings <- component_series(x$mixing[, shown, drop = FALSE], "Loadings", seq_along)
   # Both panels share one scale, on which negative positions stand for the columns.
-  loadings$position <- loadings$position - count - 1
-  figure <- ggplot2::ggplot(mapping = ggplot2::aes(.data$position, .data$value)) +
-    ggplot2::geom_col(data = loadings, fill = "#b45f2a", width = 0.8, orientation = "x")
+  loadings$position <- loadings$position - nrow(x$mixing) - 1
+  bars <- ggplot2::aes(
+    xmin = .data$position - 0.4, xmax = .data$position + 0.4, ymin = .data$zero, ymax = .data$value
+  )
+  figure <- ggplot2::ggplot() + ggplot2::geom_rect(bars, loadings, fill = "#b45f2a")
   if (!is.null(sources)) {
-    traces <- component_series(sources[, shown, drop = FALSE], labels, "Source", visible_rows)
-    figure <- figure + ggplot2::geom_line(data = traces, colour = "#27608f", linewidth = 0.3)
+    traces <- component_series(sources[, shown, drop = FALSE], "Source", visible_rows)
+    lines <- ggplot2::aes(.data$position, .data$value, group = .data$zero)
+    figure <- figure + ggplot2::geom_line(lines, traces, colour = "#27608f", linewidth = 0.3)
   }
   total <- nrow(x$components)
   figure +
-    ggplot2::facet_grid(
-      ggplot2::vars(.data$component), ggplot2::vars(.data$panel),
-      scales = "free_x"
-    ) +
-    rows_and_columns_axis(if (is.null(x$columns)) seq_len(count) else x$columns, sources) +
-    ggplot2::scale_y_continuous(breaks = 0) +
+    ggplot2::facet_grid(cols = ggplot2::vars(.data$panel), scales = "free_x") +
+    rows_and_columns_axis(shortened(as.character(ica_columns(x))), sources) +
+    label_axis("y", component_labels(x)[shown], places = -seq_along(shown), expand = c(0, 0.1)) +
     ggplot2::labs(
-      x = NULL, y = "Relative to the panel's largest value",
-      caption = if (length(shown) < total) sprintf("%d of %d components", length(shown), total)
+      x = NULL, y = NULL, caption = paste0(
+        "Each is relative to its largest value",
+        if (length(shown) < total) sprintf(". %d of %d components", length(shown), total)
+      )
     ) +
-    ggplot2::theme_minimal() +
-    ggplot2::theme(
-      strip.text.y = ggplot2::element_text(angle = 0, hjust = 0),
-      panel.grid.minor = ggplot2::element_blank()
-    )
+    ggplot2::theme_minimal()
 }
 
 scree_plot <- function(model) {
@@ -91,14 +85,15 @@ component_labels <- function(model) {
   )
 }
 
-component_series <- function(values, labels, panel, choose_rows) {
-  series <- lapply(seq_along(labels), function(index) {
+# The columns of `values` one below another, each around its `zero`.
+component_series <- function(values, panel, choose_rows) {
+  series <- lapply(seq_len(ncol(values)), function(index) {
     column <- unname(values[, index])
     rows <- choose_rows(column)
     peak <- max(abs(column))
     data.frame(
-      component = factor(labels[index], labels), panel = factor(panel, c("Source", "Loadings")),
-      position = rows, value = column[rows] / if (peak > 0) peak else 1
+      panel = factor(panel, c("Source", "Loadings")), position = rows, zero = -index,
+      value = 0.45 * column[rows] / (if (peak > 0) peak else 1) - index
     )
   })
   do.call(rbind, series)
@@ -113,14 +108,14 @@ visible_rows <- function(values, stretches = 2000) {
 }
 
 # The rows of a time series are labelled with their times.
-rows_and_columns_axis <- function(columns, sources, most_labels = 16) {
+rows_and_columns_axis <- function(columns, sources) {
   count <- length(columns)
   clock <- if (stats::is.ts(sources)) stats::tsp(sources) else c(1, NA, 1)
   time_of <- function(rows) clock[1] + (rows - 1) / clock[3]
   ggplot2::scale_x_continuous(
     breaks = function(limits) {
       if (mean(limits) < 0) {
-        return(seq(-count, -1, by = ceiling(count / most_labels)))
+        return(seq(-count, -1, by = ceiling(count / most_ticks)))
       }
       rows <- 1 + (pretty(time_of(limits)) - clock[1]) * clock[3]
       rows[rows >= 0 & (stats::is.ts(sources) | rows %% 1 == 0)]
@@ -130,6 +125,6 @@ rows_and_columns_axis <- function(columns, sources, most_labels = 16) {
       is_column <- which(breaks < 0)
       replace(labels, is_column, columns[breaks[is_column] + count + 1])
     },
-    guide = ggplot2::guide_axis(angle = 45)
+    minor_breaks = NULL, guide = fitting_axis(if (count > 16) 90 else 45)
   )
 }

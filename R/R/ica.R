@@ -32,7 +32,7 @@
 #' @param channel_axis Which dimension of an array has the channels, such as 1 for
 #'   `[channel, time, epoch]`. Results have their components there.
 #' @return A plain list of class `repcheck_ica`, for k components of p columns:
-#' * `sources`: the components of the rows of `x`, as a time series if that is one.
+#' * `sources`: the components of the rows of `x`, as a time series if that is one. `data` is `x`.
 #' * `components` (k x p), `mean` and `scale`: the sources are
 #'   `scale(x, mean, scale) %*% t(components)`.
 #' * `mixing` (p x k): the loadings, in the units of the scaled columns.
@@ -50,7 +50,8 @@
 #' @references Hyvarinen and Oja (2000), Independent component analysis: algorithms and
 #'   applications. Ablin, Cardoso and Gramfort (2018), Faster independent component analysis by
 #'   preconditioning with Hessian approximations.
-#' @seealso [predict.repcheck_ica()], [clean()], [plot.repcheck_ica()], [save_model()]
+#' @seealso [predict.repcheck_ica()], [clean()], [plot.repcheck_ica()], [save_model()],
+#'   [coef.repcheck_ica()]
 #' @examples
 #' time <- seq(0, 40, length.out = 1000)
 #' sources <- cbind(sin(2 * time), time %% 1.3)
@@ -61,7 +62,9 @@
 #' @export
 ica <- function(x, n_components = "auto", feature_scaling = FALSE, maximum_iterations = 1000,
                 tolerance = 1e-8, algorithm = "deflation", contrast = "cube",
-                random_state = NULL, precision = NULL, drop_outliers = TRUE, channel_axis = NULL) {
+                random_state = NULL, precision = NULL, drop_outliers = TRUE, channel_axis = NULL,
+                ...) {
+  refuse_call_to_other_ica(feature_scaling, algorithm, ...)
   options <- list(
     n_components = n_components, feature_scaling = feature_scaling,
     maximum_iterations = maximum_iterations, tolerance = tolerance, algorithm = algorithm,
@@ -70,6 +73,7 @@ ica <- function(x, n_components = "auto", feature_scaling = FALSE, maximum_itera
   )
   fit <- new_ica(call_python("ica.fit", x = send_channels(x, channel_axis), options = options))
   fit$sources <- labelled_like(fit$sources, x, channel_axis, rownames(fit$components))
+  fit$data <- x
   fit
 }
 
@@ -96,14 +100,10 @@ send_ica <- function(model) {
     )
   }
   fields <- unclass(model)
-  fields$sources <- NULL
+  fields[c("sources", "data")] <- NULL
   fields["columns"] <- list(send_vector(fields$columns))
   if (!is.null(fields$outliers)) fields$outliers <- as.list(fields$outliers)
   fields
-}
-
-own_row_names <- function(x) {
-  if (!is.data.frame(x) || .row_names_info(x) > 0) rownames(x)
 }
 
 send_rows <- function(x) {
@@ -132,7 +132,8 @@ send_channels <- function(x, channel_axis, send = send_matrix) {
 
 # With the labels of `x`, and `channels` for its channels.
 labelled_like <- function(values, x, channel_axis, channels) {
-  labels <- if (is.array(x) && length(dim(x)) > 1) dimnames(x) else list(own_row_names(x), NULL)
+  rows <- if (!is.null(dim(x))) row_names_of(x) # the names of one sample are of its columns
+  labels <- if (is.array(x) && length(dim(x)) > 1) dimnames(x) else list(rows, NULL)
   if (is.null(labels)) labels <- vector("list", length(dim(values)))
   labels[channel_dimension(x, channel_axis)] <- list(channels)
   if (!all(vapply(labels, is.null, logical(1)))) dimnames(values) <- labels
@@ -140,19 +141,26 @@ labelled_like <- function(values, x, channel_axis, channels) {
   if (is_series) stats::ts(values, stats::tsp(x)[1], frequency = stats::frequency(x)) else values
 }
 
-training_sources <- function(model, argument) {
-  if (is.null(model$sources)) {
-    abort(paste0("A model from load_model() holds no rows. Pass ", argument, "."))
+# `field` is "sources" or "data".
+training_rows <- function(model, field, argument) {
+  if (is.null(model[[field]])) {
+    origin <- if (is.null(model$sources)) "from load_model()" else "that repcheck 0.1.0 saved"
+    abort(paste0("A model ", origin, " holds no rows. Pass ", argument, "."))
   }
-  model$sources
+  model[[field]]
 }
 
-# An argument such as `new_data` would otherwise be ignored, and the training rows used.
-refuse_other_arguments <- function(known, ...) {
-  if (...length()) {
-    given <- c(Filter(nzchar, names(list(...))), "with no name")[1]
-    abort(paste0("Unknown argument ", given, ". The arguments are ", known, "."))
+# The `channel_axis` of what is computed from these rows.
+axis_of <- function(rows, channel_axis) if (!is.list(rows)) channel_axis
+
+# Epochs, or channels in rows, as a matrix with a row for each time.
+rows_in_time <- function(values, channel_axis) {
+  if (!is.array(values) || is.null(channel_axis)) {
+    return(values)
   }
+  sent <- send_channels(values, channel_axis)
+  rows <- call_python("ica.as_rows_in_time", sources = sent, channel_axis = channel_axis)
+  `colnames<-`(rows, unlist(sent$columns))
 }
 
 #' Sources of new rows, and data rebuilt from sources
@@ -180,7 +188,7 @@ predict.repcheck_ica <- function(object, newdata, ...,
                                  channel_axis = object$options$channel_axis) {
   refuse_other_arguments("object, newdata and channel_axis", ...)
   if (missing(newdata)) {
-    return(training_sources(object, "newdata"))
+    return(training_rows(object, "sources", "newdata"))
   }
   sources <- call_python(
     "ica.transform",
@@ -195,7 +203,7 @@ predict.repcheck_ica <- function(object, newdata, ...,
 inverse_transform <- function(model, sources, exclude = NULL,
                               channel_axis = model$options$channel_axis) {
   sent <- send_ica(model)
-  if (missing(sources)) sources <- training_sources(model, "sources")
+  if (missing(sources)) sources <- training_rows(model, "sources", "sources")
   rebuilt <- call_python(
     "ica.inverse_transform",
     model = sent, sources = send_channels(sources, channel_axis, send_rows),
@@ -246,7 +254,7 @@ send_components <- function(chosen) {
 }
 
 #' @param object A result of `ica()`.
-#' @param ... Ignored.
+#' @param ... Must be empty in `ica()`.
 #' @rdname ica
 #' @export
 summary.repcheck_ica <- function(object, ...) {
@@ -278,7 +286,7 @@ print.repcheck_ica <- function(x, digits = 3, ...) {
 #' @param model A result of [ica()] or `load_model()`.
 #' @param path The file.
 #' @return `save_model()` returns `path`, invisibly. `load_model()` returns the model as [ica()]
-#'   does, without `sources`.
+#'   does, without `sources` and `data`.
 #' @examples
 #' time <- seq(0, 40, length.out = 1000)
 #' x <- cbind(sin(2 * time), time %% 1.3) %*% rbind(c(a = 1, b = 2, c = 1), c(3, -1, 1))

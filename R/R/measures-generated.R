@@ -61,6 +61,7 @@ rsm_difference <- function(mats, norm = "fro", ...) {
 
 #' @export
 procrustes <- function(mats, ...) {
+  refuse_call_to_vegan("procrustes", mats, ...)
   options <- list(...)
   pairwise("procrustes", mats, options)
 }
@@ -133,6 +134,7 @@ svcca <- function(mats, summary_type = NULL, variance = 0.99, ...) {
 
 #' @export
 cca <- function(mats, summary_type = NULL, ...) {
+  refuse_call_to_vegan("cca", mats, ...)
   options <- list(summary_type = summary_type, ...)
   pairwise("cca", mats, options)
 }

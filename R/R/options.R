@@ -8,3 +8,11 @@ choose_option <- function(name, value, choices) {
   }
   tolower(value)
 }
+
+# An argument such as `new_data` would otherwise be ignored, and the training rows used.
+refuse_other_arguments <- function(known, ...) {
+  if (...length()) {
+    given <- c(Filter(nzchar, names(list(...))), "with no name")[1]
+    abort(paste0("Unknown argument ", given, ". The arguments are ", known, "."))
+  }
+}

@@ -13,7 +13,7 @@
 #' @export
 score_difference <- function(x, first, second) {
   require_similarity(x)
-  list2DF(call_python(
+  new_claim("repcheck_difference", call_python(
     "similarity.difference",
     values = x$values, left_out = x[["left_out"]], beyond = x[["beyond"]], level = x[["interval"]],
     labels = lapply(unname(x[c("row_labels", "column_labels")]), send_vector),
@@ -34,7 +34,7 @@ score_difference <- function(x, first, second) {
 #' @export
 compare_groups <- function(x, labels, random_state = 0) {
   require_similarity(x)
-  list2DF(call_python(
+  new_claim("repcheck_group_comparison", call_python(
     "similarity.compare_groups",
     values = x$values, one_set = is_one_set(x), names = send_vector(x$row_labels),
     labels = send_matrix_labels(labels), lower_is_alike = isTRUE(x$display$lower_is_alike),
@@ -42,38 +42,32 @@ compare_groups <- function(x, labels, random_state = 0) {
   ))
 }
 
-#' Which samples do two representations disagree on?
-#'
-#' @param x,y Matrices, data frames or vectors with the same samples in their rows.
-#' @param measure `"linear_cka"`, `"cka"`, `"distance_correlation"`, `"rsa"`, `"procrustes"`,
-#'   `"aligned_cosine"`, `"mutual_knn"`, `"jaccard_knn"`, `"rank_similarity"` or
-#'   `"second_order_cosine"`.
-#' @param ... Named options of the measure.
-#' @inheritParams similarity
-#' @return Each row's share of 1 - score, named by the rows. Shares are never negative.
-#' @examples
-#' shares <- sample_disagreement(scale(mtcars[1:6]), scale(mtcars[7:11]))
-#' head(sort(shares, decreasing = TRUE), 3)
+new_claim <- function(class, fields) structure(list2DF(fields), class = c(class, "data.frame"))
+
 #' @export
-sample_disagreement <- function(x, y, measure = "linear_cka", ..., standardize = FALSE,
-                                drop_top = 0) {
-  if (...length() && !rlang::is_named(list(...))) abort("Name every option of the measure.")
-  if (is.function(measure) && is.null(measure <- own_measure_name(measure))) {
-    abort("A function of your own is no sum over rows, so it has no shares.")
-  }
-  shares <- call_python(
-    "similarity.disagreement",
-    x = send_matrix(x), y = send_matrix(y), options = list(...),
-    measure = measure, standardize = standardize, drop_top = drop_top
+plot.repcheck_difference <- function(x, ...) {
+  shown <- ggplot2::aes(
+    .data$difference, p_value_text(.data$p_value), xmin = .data$lower, xmax = .data$upper
   )
-  stats::setNames(c(shares), row_names_of(x, y))
+  ggplot2::ggplot(as.data.frame(x), shown) +
+    ggplot2::geom_vline(xintercept = 0, linetype = "dashed", colour = "grey50") +
+    ggplot2::geom_pointrange() +
+    ggplot2::labs(x = "the first score less the second", y = NULL) +
+    ggplot2::theme_minimal()
 }
 
-row_names_of <- function(x, y) {
-  Find(Negate(is.null), lapply(list(x, y), function(m) {
-    if (is.null(dim(m))) names(m) else if (!is.data.frame(m) || .row_names_info(m) > 0) rownames(m)
-  }))
+#' @export
+plot.repcheck_group_comparison <- function(x, ...) {
+  pairs <- rep(c("within groups", "between groups"), each = nrow(x))
+  means <- data.frame(pairs, score = c(x$within, x$between), test = p_value_text(x$p_value))
+  ggplot2::ggplot(means, ggplot2::aes(.data$score, .data$pairs, colour = .data$test)) +
+    ggplot2::geom_point(size = 3) +
+    ggplot2::expand_limits(x = 0) +
+    ggplot2::labs(x = "mean score", y = NULL, colour = NULL) +
+    ggplot2::theme_minimal()
 }
+
+p_value_text <- function(p_value) sprintf("p = %.2g", p_value)
 
 require_similarity <- function(x) {
   if (inherits(x, "repcheck_similarities")) abort("x has several measures. Take one, as x[[1]].")

@@ -34,21 +34,23 @@ similarity_heatmap <- function(x) {
   limits <- range(0, x$values, if (x$display$bounded) 1, finite = TRUE)
   if (isTRUE(x$display$lower_is_alike)) limits <- rev(limits)
   marked <- c(falls_short(x))
-  crossed <- max(dim(x$values)) <= most_labels
+  crossed <- max(dim(x$values)) <= 40
   nudge <- if (max(dim(x$values)) <= most_numbered) 0.32 else 0
   figure <- score_heatmap(x$values, x$row_labels, x$column_labels, limits)
   marks <- if (crossed) {
     place <- ggplot2::aes(.data$column + nudge, .data$row - nudge, colour = .data$ink)
-    ggplot2::geom_point(place, figure$data[marked, ], shape = 4)
+    ggplot2::geom_point(place, figure$data[marked, ], shape = 4, size = 1.2)
   } else {
     ggplot2::geom_tile(data = figure$data[marked, ], fill = "white", width = 1, height = 1)
   }
   figure + marks + ggplot2::labs(
-    title = x$display$title,
-    subtitle = if (any(marked)) paste(if (crossed) "x:" else "White:", x$display$criterion),
+    title = wrapped(x$display$title),
+    subtitle = if (any(marked)) marks_key(x, if (crossed) "x:" else "White:"),
     x = if (!is_one_set(x)) "other", y = if (!is_one_set(x)) "mats"
   )
 }
+
+marks_key <- function(x, mark) wrapped(paste(mark, x$display$criterion))
 
 # Scores in their order, above a dashed line for chance.
 score_lines <- function(scores, chance, name) {
@@ -77,14 +79,14 @@ similarity_curve <- function(x) {
   )
   ends <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
   intervals <- ggplot2::geom_linerange(ends, cells, na.rm = TRUE, show.legend = FALSE)
+  no_legend <- ggplot2::guides(colour = "none", linetype = "none", shape = "none")
   score_lines(cells$value, cells$chance, "score") +
     (if (!is.null(cells$lower)) intervals) +
     ggplot2::geom_point(data = marked, shape = 4, size = 4, colour = "black") +
-    label_axis(ggplot2::scale_x_continuous, labels) +
-    (if (isFALSE(x$display$has_chance)) ggplot2::theme(legend.position = "none")) +
-    (if (sum(nchar(labels)) > 50) ggplot2::guides(x = ggplot2::guide_axis(angle = 90))) +
+    label_axis("x", labels) +
+    (if (isFALSE(x$display$has_chance)) no_legend) +
     ggplot2::labs(
-      title = x$display$title, subtitle = if (nrow(marked)) paste("x:", x$display$criterion),
+      title = wrapped(x$display$title), subtitle = if (nrow(marked)) marks_key(x, "x:"),
       x = "mats with other", y = "score"
     )
 }
@@ -113,16 +115,14 @@ similarity_map <- function(x, groups, paths) {
   span <- max(diff(range(points$x)), diff(range(points$y)))
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y, colour = .data$shade)) +
     ggplot2::geom_point(size = if (nrow(points) > 20) 2 else 3) +
-    ggplot2::geom_text(
-      ggplot2::aes(label = .data$text), named,
-      vjust = -1, size = 3, colour = "black", check_overlap = TRUE
-    ) +
+    point_labels(ggplot2::aes(label = .data$text, colour = NULL), named) +
     (if (nrow(joined)) map_paths(joined)) +
     (if (!is_grouped) ggplot2::scale_colour_viridis_c(guide = "none", end = 0.9)) +
     ggplot2::coord_equal(xlim = ends(points$x), ylim = ends(points$y)) +
     ggplot2::labs(
-      title = paste0(x$display$title, ": closer is more alike"),
+      title = wrapped(paste0(x$display$title, ": closer is more alike")),
       subtitle = if (nrow(joined)) "A square starts each path", colour = NULL,
+      caption = if (nrow(named) < nrow(points)) paste(nrow(named), "of", nrow(points), "are named"),
       x = sprintf("axis 1 (%.0f%% of the spread)", 100 * layout$shares[1]),
       y = sprintf("axis 2 (%.0f%%)", 100 * layout$shares[2])
     ) +

@@ -9,7 +9,7 @@
 #' @param ... For `plot()`, the arguments of [plot.repcheck_similarity()]. The others ignore it.
 #' @return `as.data.frame()` gives one long table, and `summary()` each matrix's most similar other
 #'   one. Both start with the columns `measure` and `alike`, which is `"higher"` or `"lower"`.
-#'   `plot()` draws a panel for each measure, and returns their list of ggplots invisibly.
+#'   `plot()` gives a ggplot with a panel for each measure.
 #' @examples
 #' parts <- list(sepal = iris[1:2], petal = iris[3:4])
 #' result <- similarity(parts, measure = c("linear_cka", "gulp"), series = FALSE)
@@ -35,18 +35,15 @@ print.repcheck_similarities <- function(x, ...) {
 plot.repcheck_similarities <- function(x, ...) {
   figures <- Map(x, names(x), f = function(one, label) {
     one$display$title <- paste0(label, substring(one$display$title, nchar(one$measure) + 1))
-    plot(one, ...) + ggplot2::theme(plot.title = ggplot2::element_text(size = 10))
+    plot(one, ...)
   })
-  shape <- grDevices::n2mfrow(length(x))
-  grid::grid.newpage()
-  grid::pushViewport(grid::viewport(layout = grid::grid.layout(shape[2], shape[1])))
-  on.exit(grid::popViewport())
-  for (place in seq_along(x) - 1) {
-    cell <- 1 + c(place %/% shape[1], place %% shape[1])
-    within <- grid::viewport(layout.pos.row = cell[1], layout.pos.col = cell[2])
-    print(figures[[place + 1]], vp = within)
-  }
-  invisible(figures)
+  shape <- rev(grDevices::n2mfrow(length(x)))
+  panel_plot(shape, function(theme) {
+    Map(unname(figures), seq_along(x) - 1, f = function(figure, place) {
+      drawn <- ggplot2::ggplotGrob(figure + theme)
+      in_cell(drawn, 1 + place %/% shape[2], 1 + place %% shape[2], shape)
+    })
+  }) + ggplot2::theme_minimal()
 }
 
 stacked_measures <- function(x, table) {

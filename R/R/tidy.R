@@ -15,6 +15,7 @@
 #'
 #' @param x A result.
 #' @param data The rows that the result is of. They may have other columns too.
+#' @param other For [svcca_fit()], the rows of `y`, unless `data` has the columns of both sides.
 #' @param newdata Other rows, to which the model is applied.
 #' @param ... Must be empty in `augment()`. The others ignore it.
 #' @return A tibble.
@@ -50,13 +51,17 @@ broom_names <- c(
   p_adjusted = "adj.p.value"
 )
 
-# `estimate` names the column with the main figure.
-tidy_table <- function(table, estimate = NULL) {
+# `estimate` names the column with the main figure. The first `n_labels` have the user's names,
+# which get an underscore where they would be taken for broom's.
+tidy_table <- function(table, estimate = NULL, n_labels = 0) {
   renamed <- c(broom_names, stats::setNames(rep("estimate", length(estimate)), estimate))
-  known <- names(table) %in% names(renamed)
-  columns <- stats::setNames(lapply(table, unname), names(table))
-  names(columns)[known] <- renamed[names(table)[known]]
-  tibble::as_tibble(columns, .name_repair = make.unique)
+  names <- names(table)
+  is_label <- seq_along(names) <= n_labels
+  known <- !is_label & names %in% names(renamed)
+  names[known] <- renamed[names[known]]
+  taken <- is_label & names %in% names[!is_label]
+  names[taken] <- paste0(names[taken], "_")
+  tibble::as_tibble(stats::setNames(lapply(table, unname), names), .name_repair = make.unique)
 }
 
 # A figure that this result lacks is NA, so that the glances at one class always stack.
@@ -65,15 +70,27 @@ glance_row <- function(...) {
 }
 
 # `added` is a matrix or data frame with a row for each row of `data`, which may be NULL.
-augmented <- function(data, added) {
+augmented <- function(data, added, labels = row_names_of(added)) {
   if (!is.null(data) && NROW(data) != nrow(added)) {
     abort(sprintf("data has %d rows, but the result is of %d.", NROW(data), nrow(added)))
   }
-  labels <- row_names_of(data, added)
+  own <- row_names_of(data)
+  if (!is.null(own) && !is.null(labels) && !identical(own, labels)) {
+    abort("The row names of data are not those of the result, in their order.")
+  }
+  if (is.null(labels)) labels <- own
   if (inherits(data, "Matrix")) data <- as.matrix(data)
   given <- if (!is.null(data)) as.list(as.data.frame(data))
   new <- stats::setNames(as.list(as.data.frame(added)), paste0(".", colnames(added)))
   new <- c(if (!is.null(labels)) list(.rownames = labels), new)
   columns <- c(given[!names(given) %in% names(new)], new)
   tibble::as_tibble(columns[order(names(columns) != ".rownames")], .name_repair = make.unique)
+}
+
+has_columns <- function(data, columns) !is.null(columns) && all(columns %in% colnames(data))
+
+# The rows that are augmented often have labels or outcomes beside the model's columns.
+known_columns <- function(data, columns) {
+  is_wider <- is.data.frame(data) && has_columns(data, columns) && ncol(data) > length(columns)
+  if (is_wider) as.data.frame(data)[columns] else data
 }

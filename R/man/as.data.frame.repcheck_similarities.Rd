@@ -23,7 +23,7 @@
 \value{
 \code{as.data.frame()} gives one long table, and \code{summary()} each matrix's most similar other
 one. Both start with the columns \code{measure} and \code{alike}, which is \code{"higher"} or \code{"lower"}.
-\code{plot()} draws a panel for each measure, and returns their list of ggplots invisibly.
+\code{plot()} gives a ggplot with a panel for each measure.
 }
 \description{
 With a vector or list as its \code{measure}, \code{\link[=similarity]{similarity()}} gives a list of class

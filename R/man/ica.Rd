@@ -16,7 +16,8 @@ ica(
   random_state = NULL,
   precision = NULL,
   drop_outliers = TRUE,
-  channel_axis = NULL
+  channel_axis = NULL,
+  ...
 )
 
 \method{summary}{repcheck_ica}(object, ...)
@@ -56,14 +57,14 @@ make a component.}
 \item{channel_axis}{Which dimension of an array has the channels, such as 1 for
 \verb{[channel, time, epoch]}. Results have their components there.}
 
-\item{object}{A result of \code{ica()}.}
+\item{...}{Must be empty in \code{ica()}.}
 
-\item{...}{Ignored.}
+\item{object}{A result of \code{ica()}.}
 }
 \value{
 A plain list of class \code{repcheck_ica}, for k components of p columns:
 \itemize{
-\item \code{sources}: the components of the rows of \code{x}, as a time series if that is one.
+\item \code{sources}: the components of the rows of \code{x}, as a time series if that is one. \code{data} is \code{x}.
 \item \code{components} (k x p), \code{mean} and \code{scale}: the sources are
 \code{scale(x, mean, scale) \%*\% t(components)}.
 \item \code{mixing} (p x k): the loadings, in the units of the scaled columns.
@@ -104,5 +105,6 @@ applications. Ablin, Cardoso and Gramfort (2018), Faster independent component a
 preconditioning with Hessian approximations.
 }
 \seealso{
-\code{\link[=predict.repcheck_ica]{predict.repcheck_ica()}}, \code{\link[=clean]{clean()}}, \code{\link[=plot.repcheck_ica]{plot.repcheck_ica()}}, \code{\link[=save_model]{save_model()}}
+\code{\link[=predict.repcheck_ica]{predict.repcheck_ica()}}, \code{\link[=clean]{clean()}}, \code{\link[=plot.repcheck_ica]{plot.repcheck_ica()}}, \code{\link[=save_model]{save_model()}},
+\code{\link[=coef.repcheck_ica]{coef.repcheck_ica()}}
 }

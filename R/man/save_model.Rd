@@ -16,7 +16,7 @@ load_model(path)
 }
 \value{
 \code{save_model()} returns \code{path}, invisibly. \code{load_model()} returns the model as \code{\link[=ica]{ica()}}
-does, without \code{sources}.
+does, without \code{sources} and \code{data}.
 }
 \description{
 One JSON format with exact numbers, which Python reads with \code{repcheck.load()} and writes with

@@ -74,7 +74,7 @@ test_that("a saved model opens as the same list, less its rows", {
   path <- withr::local_tempfile(fileext = ".json")
   for (model in list(ica(unname(x), NULL, random_state = 2^40), ica(x[, 1, drop = FALSE], 1))) {
     save_model(model, path)
-    model$sources <- NULL
+    model[c("sources", "data")] <- NULL
     expect_identical(load_model(path), model)
   }
   expect_error(predict(load_model(path)), "holds no rows")
@@ -91,14 +91,13 @@ test_that("doubts are shown in the warning, the summary and the plot", {
   expect_warning(doubtful <- ica(noise), "component_1 and component_2", class = "repcheck_warning")
   expect_identical(summary(doubtful)$identifiable, c(FALSE, FALSE))
   expect_output(print(doubtful), "2 column.*500 rows.*component_2 .*FALSE")
-  panels <- ggplot2::ggplot_build(plot(doubtful))$layout$layout
-  expect_match(as.character(panels$component), "not identifiable")
+  expect_match(ggplot2::get_guide_data(plot(doubtful), "y")$.label, "not identifiable")
 })
 
 test_that("the plot shows sources, and loadings over the columns' names", {
   built <- ggplot2::ggplot_build(plot(fit, components = 2))
-  relative <- function(values) unname(values / max(abs(values)))
-  expect_equal(built$data[[1]]$ymin + built$data[[1]]$ymax, relative(fit$mixing[, 2]))
+  relative <- function(values) unname(0.45 * values / max(abs(values)) - 1)
+  expect_equal(built$data[[1]]$ymin + built$data[[1]]$ymax + 1, relative(fit$mixing[, 2]))
   expect_equal(built$data[[2]]$y, relative(fit$sources[, 2]))
   expect_identical(built$layout$panel_params[[2]]$x$get_labels(), c("a", "b", "c"))
   long <- rbind(x, x, x, 100)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._inputs.estimators import read_training_rows
+from .._inputs.estimators import read_matching, read_training_rows
 from .._inputs.r import table
 from .._runtime.arrays import Floats
 from .._runtime.dialect import literal
@@ -60,6 +60,15 @@ def inverse_transform(model: Sent, sources: Sent, exclude: Any, channel_axis: An
 
 def clean(model: Sent, x: Sent, exclude: Any, channel_axis: Any) -> Floats:
     return _from_r(model).clean(table(x), exclude, channel_axis, "x", "the model")
+
+
+@computation
+def residuals(model: Sent, newdata: Sent, channel_axis: Any) -> Floats:
+    fitted = _from_r(model)
+    rows, layout = as_rows(table(newdata), checked_axis(channel_axis), "newdata")
+    matrix = read_matching(rows, fitted.columns, len(fitted.mean), "newdata", "the model")
+    explained = fitted.sources(matrix) @ (fitted.mixing.T * fitted.scale)
+    return layout.shaped(matrix.dense() - fitted.mean - explained)
 
 
 def shown(model: Sent, components: list[Any] | None) -> list[int]:

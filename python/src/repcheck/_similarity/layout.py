@@ -39,13 +39,13 @@ def map_marks(
     )
 
 
-def labelled_first(coordinates: Floats, paths: list[Indices]) -> list[int]:
+def labelled_first(coordinates: Floats, paths: list[Indices], most: int = _MOST_NAMED) -> list[int]:
     """The matrices to name on a map while there is room: of many on a path, only its ends."""
     places = np.flatnonzero(~np.isnan(coordinates[:, 0])).tolist()
     if len(places) > _ALL_NAMED and paths:
         ends = {int(path[end]) for path in paths for end in (0, -1)}
         places = [place for place in places if place in ends]
-    return places[:: -(-len(places) // _MOST_NAMED) or 1]
+    return places[:: -(-len(places) // most) or 1]
 
 
 def pair_names(rows: Sequence[str], columns: Sequence[str]) -> list[str]:

@@ -134,7 +134,7 @@ def layout(
         "group": (codes + 1).tolist(),
         "groups": distinct or None,
         "path": line_of.tolist(),
-        "named": [place + 1 for place in labelled_first(coordinates, lines)],
+        "named": [place + 1 for place in labelled_first(coordinates, lines, most=200)],
     }
 
 

@@ -1,0 +1,33 @@
+test_that("a theme reaches all the text and every panel of every plot", {
+  loud <- ggplot2::theme_bw(16, "serif") + ggplot2::theme(
+    panel.background = ggplot2::element_rect(fill = "#123456"),
+    legend.key = ggplot2::element_blank()
+  )
+  panels <- c(similarities = 2, ica = 2, certainty_map = 3)
+  for (name in names(results)) {
+    grobs <- drawn_grobs(autoplot(results[[name]]) + loud, c("text", "rect"))
+    is_text <- vapply(grobs, inherits, NA, "text")
+    families <- unlist(lapply(grobs[is_text], function(text) text$gp$fontfamily))
+    # Before ggplot2 4, the text of a layer has no theme.
+    expect_identical(setdiff(families, if (packageVersion("ggplot2") < "4") ""), "serif")
+    fills <- unlist(lapply(grobs[!is_text], function(rect) rect$gp$fill))
+    expect_equal(sum(fills == "#123456", na.rm = TRUE), max(1, panels[name], na.rm = TRUE))
+  }
+})
+
+test_that("a map names points that lie on one another, and no name covers another", {
+  copies <- stats::setNames(rep(as.list(trees), 10), paste("layer", 1:30))
+  figure <- plot(similarity(copies, series = FALSE), "map") + ggplot2::theme_bw(16)
+  text <- Find(function(text) "layer 1" %in% text$label, drawn_grobs(figure, "text"))
+  expect_identical(text$label, names(copies))
+  size <- text$gp$fontsize[1] * text$gp$cex / 72
+  is_clear <- dist(as.numeric(text$x)) > 3 * size | dist(as.numeric(text$y)) > size
+  expect_true(all(is_clear))
+})
+
+test_that("an axis names all of many matrices, unless they would be illegible", {
+  many <- stats::setNames(rep(as.list(trees), 20), paste("layer", 1:60))
+  figure <- plot(similarity(many, series = FALSE)) + ggplot2::theme_bw(16)
+  expect_identical(sum(drawn_labels(figure) %in% names(many)), 120L)
+  expect_lt(sum(drawn_labels(figure, inches = 4) %in% names(many)), 61)
+})
