@@ -40,7 +40,8 @@ def r_functions() -> str:
 
 def r_example(row: Row) -> str:
     call = f"{row.name}(list(raw = attitude / 20, logged = log(attitude)))"
-    return f'if (reticulate::py_module_available("ripser")) {call}' if row.name == "rtd" else call
+    guarded = f'if (reticulate::py_module_available("ripser"))\n  {call}'
+    return guarded if row.name == "rtd" else call
 
 
 def r_help(row: Row) -> str:
@@ -110,7 +111,9 @@ def files() -> Iterator[tuple[str, str]]:
     yield "R/R/measures-generated.R", r_functions()
     yield from ((f"R/man/{name}.Rd", r_help(row)) for name, row in MEASURES.items())
     yield with_block(
-        "docs/which-measure.md", r"\| Measure \| Compares .*\n(\|.*\n)+", "\n".join(manual_rows())
+        "docs/reference/measures.md",
+        r"\| Measure \| Compares .*\n(\|.*\n)+",
+        "\n".join(manual_rows()),
     )
     listed = "\n".join(f".. autofunction:: {name}" for name in MEASURES)
     yield with_block("docs/api.rst", r"(?<=\.\. from the table\n)(\.\. auto.*\n)+", listed)

@@ -16,4 +16,5 @@ A symmetric distance, from 0 upwards.}
 \references{Barannikov, Trofimov, Balabin and Burnaev (2022), Representation topology divergence: a method
 for comparing neural network representations. arXiv 2201.00058.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}
-\examples{if (reticulate::py_module_available("ripser")) rtd(list(raw = attitude / 20, logged = log(attitude)))}
+\examples{if (reticulate::py_module_available("ripser"))
+  rtd(list(raw = attitude / 20, logged = log(attitude)))}
