@@ -60,6 +60,7 @@ start_python <- function() {
         suppressWarnings(system2(chosen, probe, FALSE, FALSE)) != 0) {
     stop(chosen, " does not run as Python 3.11 or later.")
   }
+  limit_cores_under_check()
   code <- system.file("python", package = "repcheck", mustWork = TRUE)
   cache <- tools::R_user_dir("repcheck", "cache")
   dir.create(cache, showWarnings = FALSE, recursive = TRUE)

@@ -29,12 +29,37 @@ test_that("the situation report names the Python in use, or the problem", {
 })
 
 test_that("calls work in forked workers, after Python has run threads and kernels", {
+  skip_on_os("windows")
   set.seed(1)
   mats <- replicate(3, matrix(rnorm(600 * 80), 600), simplify = FALSE)
   both <- function(i) list(svcca(mats[-i]), cka(mats[-i]))
   expected <- lapply(1:2, both)
-  cores <- if (.Platform$OS.type == "unix") 2 else 1
-  expect_identical(parallel::mclapply(1:2, both, mc.cores = cores), expected)
+  # One worker at a time, since each has two threads.
+  forked <- function(i) parallel::mccollect(parallel::mcparallel(both(i)))[[1]]
+  expect_identical(lapply(1:2, forked), expected)
+})
+
+test_that("a machine of many cores lends a check two", {
+  output <- in_fresh_r(`_R_CHECK_LIMIT_CORES_` = "false", OMP_NUM_THREADS = NA, {
+    python <- reticulate::py_run_string(paste(
+      "import os, numpy, threadpoolctl",
+      "os.environ.pop('LOKY_MAX_CPU_COUNT', None)",
+      "from joblib.externals.loky.backend import context",
+      "os.cpu_count = lambda: 16",
+      "context._cpu_count_affinity = context._cpu_count_cgroup = lambda count: count",
+      "threadpoolctl.threadpool_limits(16)",
+      "def most(): return max(one['num_threads'] for one in threadpoolctl.threadpool_info())",
+      sep = "\n"
+    ))
+    for (limit in c("false", "TRUE")) {
+      Sys.setenv(`_R_CHECK_LIMIT_CORES_` = limit)
+      repcheck:::start_python()
+      threads <- reticulate::import("repcheck._runtime.threads")
+      workers <- threads$computation(threads$worker_count)()
+      cat(workers, python$most(), reticulate::import("joblib")$cpu_count(), "\n")
+    }
+  })
+  expect_identical(output, c("16 16 16 ", "2 2 2 "))
 })
 
 test_that("the situation report checks versions", {
