@@ -87,8 +87,9 @@ docs: .venv/.ready .toolchain/docs/.ready
 	PYTHONPATH=python/src .toolchain/docs/bin/python -m sphinx -q -W -E docs build/site
 	@echo "The manual is in build/site/index.html."
 
+# test-r runs the R blocks of the pages that are vignettes.
 test-examples: setup
-	$(PYTHON) tools/run_examples.py
+	$(PYTHON) tools/run_examples.py --python-only $(patsubst %,docs/%.md,$(shell cat R/tools/vignettes.txt))
 
 # Redraws the pictures, and rewrites the printed results, of all pages or of PAGES="docs/ica.md".
 refresh-docs: setup
@@ -96,9 +97,8 @@ refresh-docs: setup
 
 dist: .venv/.ready
 	rm -rf dist
-	cd R && ../$(RSCRIPT) bootstrap.R
 	cd python && ../$(PYTHON) -m hatchling build --directory ../dist
-	cd dist && ../$(R) CMD build ../R
+	$(RSCRIPT) tools/build_r_package.R dist
 
 # Installs the last commit in each way, outside the checkout, and runs the main job.
 test-install: .venv/.ready

@@ -1,2 +1,3 @@
 # pkgbuild runs this before building.
 source("tools/bundle.R")
+source("tools/vignettes.R", local = new.env())

@@ -101,7 +101,7 @@ def run_page(page: Path, arguments: argparse.Namespace) -> Iterator[bool]:
         for name, language in LANGUAGES.items():
             text = page.read_text()
             found = list(parts(text, name, arguments.torch))
-            if not found:
+            if not found or (name == "r" and any(map(page.samefile, arguments.python_only))):
                 continue
             code = script(found, name, page if arguments.refresh else None)
             Path(folder, language.command[-1]).write_text(code)
@@ -130,6 +130,7 @@ def main() -> None:
     every_page = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     parser.add_argument("pages", nargs="*", type=Path, default=every_page)
     parser.add_argument("--torch", action="store_true")
+    parser.add_argument("--python-only", nargs="+", type=Path, default=[], metavar="PAGE")
     parser.add_argument("--show", action="store_true", help="print what the examples print")
     parser.add_argument("--refresh", action="store_true", help="rewrite pictures and outputs")
     arguments = parser.parse_args()
