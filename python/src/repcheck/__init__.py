@@ -9,9 +9,8 @@ from ._runtime.release import __version__ as __version__
 
 # Imported on first use, so that importing repcheck stays quick. __init__.pyi is made from this.
 _HOMES = {
-    "._certainty.importance": ["Importance"],
     "._certainty.map": ["CertaintyMap"],
-    "._certainty.results": ["Effect", "View"],
+    "._certainty.results": ["Effect", "Importance", "View"],
     "._consistency.consistency": ["consistency"],
     "._consistency.curve": ["ConsistencyCurve", "consistency_curve"],
     "._consistency.ensemble": ["ConsistencyEnsemble"],

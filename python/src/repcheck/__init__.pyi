@@ -3,9 +3,9 @@ from typing import Any
 import numpy as np
 from . import metrics as metrics
 from . import utils as utils
-from ._certainty.importance import Importance as Importance
 from ._certainty.map import CertaintyMap as CertaintyMap
 from ._certainty.results import Effect as Effect
+from ._certainty.results import Importance as Importance
 from ._certainty.results import View as View
 from ._consistency.consistency import consistency as consistency
 from ._consistency.curve import ConsistencyCurve as ConsistencyCurve

@@ -17,10 +17,9 @@ from . import estimates
 from .effects import effects, most_important, ranked
 from .features import locate
 from .grid import output_index
-from .importance import Importance
 from .models import read_detector, read_model, what_it_shows
 from .probing import confined, defined_by_trial, require_missing_accepted
-from .results import Effect, View, stacked
+from .results import Effect, Importance, View, stacked
 from .sampling import map_model, read_settings
 from .tables import read_table
 

@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._inputs.series import effective_rows, rows_in_time
 from .._moments.projecting import signs_of_largest
-from .._runtime.arrays import EPS32, Floats, Indices
+from .._runtime.arrays import EPS32, Indices
 from .._runtime.errors import InputError
 from .directions import Directions
 from .doubts import warn_of_doubts
 from .fixed_point import deflation
 from .glitches import belong_to_no_source, dominant_rows, most_glitches
-from .identifiability import identifiable, steadiness, z_scores
+from .identifiability import identifiable, non_gaussianity
 from .layout import Layout
 from .mixtures import shown_to_be_mixtures, unmixed
 from .model import AUTO, CONVERGED, EXHAUSTED, PRECISIONS, Model, Options
@@ -73,15 +72,16 @@ def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
     fit, outliers = _Fit(matrix, own_order(matrix), options), np.empty(0, np.intp)
     if options.drop_outliers:
         fit, outliers = _without_glitches(matrix, fit)
-    found = fit.found(fit.count)
+    found, white = fit.found(fit.count), fit.white
     fit.rows.release()
-    white = fit.white
+
     # Only Infomax's directions are not orthogonal.
     duals = np.linalg.inv(found.vectors).T if options.algorithm == "infomax" else found.vectors
     patterns = duals[: fit.count] @ white.colourer[: fit.searched]
     signs = signs_of_largest(patterns.T)[:, None]
     unmixing = found.vectors @ white.whitener[:, : fit.searched].T
-    scores, counts = _scores(
+
+    scores, counts = non_gaussianity(
         found, unmixing / white.scale, matrix, layout.in_time(matrix, outliers), options
     )
     is_clear, found = identifiable(scores, fit.searched)[: fit.count], found.take(slice(fit.count))
@@ -90,6 +90,7 @@ def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
         is_mixture = is_clear & shown_to_be_mixtures(
             found, fit.white_rows(fit.width), counts, options
         )
+
     model = Model(
         options=options,
         columns=matrix.columns,
@@ -152,21 +153,3 @@ def _without_glitches(matrix: Matrix, whole: _Fit) -> tuple[_Fit, Indices]:
         return fit, glitches
     fit.rows.release()
     return without(glitches) if len(glitches) else whole, glitches
-
-
-def _scores(
-    found: Directions, weights: Floats, matrix: Matrix, in_time: Indices, options: Options
-) -> tuple[Floats, Floats]:
-    """Each component's z-score, and how many independent rows it rests on."""
-    counts, contrast = np.full(len(weights), float(len(in_time))), options.used_contrast
-    scores = z_scores(found, counts, contrast)
-    if (rows := rows_in_time(matrix, in_time)) is None:
-        return scores, counts
-    first = matrix.block(rows[:1])[0]
-    sources = WhiteRows(in_order(matrix, rows), first, weights.T, np.float32).sample(len(rows))
-    sources -= sources.mean(axis=1, keepdims=True)
-    sources /= sources.std(axis=1, keepdims=True) + 1e-30
-    counts = effective_rows(sources, power=4)
-    return np.maximum(
-        z_scores(found, counts, contrast), np.minimum(scores, steadiness(sources))
-    ), counts

@@ -2,9 +2,13 @@
 
 import numpy as np
 
-from .._runtime.arrays import Floats, Mask
+from .._inputs.matrix import Matrix
+from .._inputs.series import effective_rows, rows_in_time
+from .._runtime.arrays import Floats, Indices, Mask
 from .contrasts import CONTRASTS
 from .directions import Directions
+from .model import Options
+from .rows import WhiteRows, in_order
 
 _FEWEST_ROWS = 8
 # An error from so few waves is often too small.
@@ -23,7 +27,25 @@ def identifiable(scores: Floats, searched: int) -> Mask:
     return verdicts
 
 
-def z_scores(found: Directions, counts: Floats, contrast: str) -> Floats:
+def non_gaussianity(
+    found: Directions, weights: Floats, matrix: Matrix, in_time: Indices, options: Options
+) -> tuple[Floats, Floats]:
+    """Each component's z-score, and how many independent rows it rests on."""
+    counts, contrast = np.full(len(weights), float(len(in_time))), options.used_contrast
+    scores = _z_scores(found, counts, contrast)
+    if (rows := rows_in_time(matrix, in_time)) is None:
+        return scores, counts
+    first = matrix.block(rows[:1])[0]
+    sources = WhiteRows(in_order(matrix, rows), first, weights.T, np.float32).sample(len(rows))
+    sources -= sources.mean(axis=1, keepdims=True)
+    sources /= sources.std(axis=1, keepdims=True) + 1e-30
+    counts = effective_rows(sources, power=4)
+    return np.maximum(
+        _z_scores(found, counts, contrast), np.minimum(scores, _steadiness(sources))
+    ), counts
+
+
+def _z_scores(found: Directions, counts: Floats, contrast: str) -> Floats:
     """How far the contrast is from a Gaussian's, in standard errors of so many rows."""
     enough = np.maximum(counts, _FEWEST_ROWS)
     if contrast == "cube":
@@ -34,7 +56,7 @@ def z_scores(found: Directions, counts: Floats, contrast: str) -> Floats:
     return np.where(counts < _FEWEST_ROWS, 0, scores)
 
 
-def steadiness(sources: Floats) -> Floats:
+def _steadiness(sources: Floats) -> Floats:
     """A z-score of each line's kurtosis, against how much that rises and falls over the whole line.
 
     A periodic source is like its neighbours for ever, yet every period shows its shape again.

@@ -51,12 +51,12 @@ class Options:
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> "Options":
         count, precision = given["n_components"], given["precision"]
+        if isinstance(count, str):
+            count = choice("n_components", count, [AUTO])
+        elif count is not None:
+            count = whole_number("n_components", count)
         return cls(
-            choice("n_components", count, [AUTO])
-            if isinstance(count, str)
-            else None
-            if count is None
-            else whole_number("n_components", count),
+            count,
             flag("feature_scaling", given["feature_scaling"]),
             whole_number("maximum_iterations", given["maximum_iterations"]),
             positive_number("tolerance", given["tolerance"]),
