@@ -33,6 +33,17 @@ dropped_as_incomplete <- function(model, x, roles) {
   if (has_dropped && length(incomplete)) incomplete else logical(nrow(x))
 }
 
+# The incomplete rows for which the model gives NA, as lm() does. If that is all, none: the map then
+# says what is missing.
+unpredicted <- function(x, used, predict) {
+  rows <- or_null(which(!stats::complete.cases(x[intersect(used, names(x))])))
+  found <- if (length(rows)) or_null(as_predictions(predict(x[rows, , drop = FALSE])))
+  if (length(rows) && NROW(found) == length(rows)) {
+    rows <- rows[!stats::complete.cases(found)]
+    if (length(rows) < nrow(x)) rows
+  }
+}
+
 # Expressions whose product is a row's weight.
 weight_factors <- function(model, roles) {
   has_totals <- is_binomial(model) && NCOL(or_null(response_of(model))) == 2

@@ -11,7 +11,8 @@
 #' dropped, and so is an unused column that cannot be mapped.
 #'
 #' If `x` is the data that the model was fitted to, rows that it did not fit (`subset`, missing
-#' values, zero weight) are left out. Whole-number weights, and the totals of a binomial
+#' values, zero weight) are left out. So are, of any data, incomplete rows for which it predicts
+#' `NA`. Whole-number weights, and the totals of a binomial
 #' `cbind(successes, failures)`, count as that many rows. With other weights each row counts once.
 #'
 #' @param model A fitted model with a `predict()` method, or a function of a batch of rows. A
@@ -136,6 +137,9 @@ read_model <- function(model, x, predict_function) {
   } else {
     prediction_function(model, input(utils::head(frame)))
   }
+  lost <- unpredicted(frame, roles$used, function(rows) predict(input(rows)))
+  counts[which(counts > 0)[lost]] <- 0
+  if (length(lost)) frame <- frame[-lost, , drop = FALSE]
   list(
     x = if (isFALSE(roles$by_position)) frame else x, frame = frame, roles = roles, counts = counts,
     predict = function(rows) predict(input(rows)), is_classifier = attr(predict, "is_classifier")
@@ -167,6 +171,6 @@ print.repcheck_certainty_map <- function(x, ...) {
   line("Features", x$features[x$is_used])
   line("Features that the model does not use", x$features[!x$is_used])
   line("Unused columns left out", x$left_out)
-  if (x$n_unfitted) line("Rows left out, which the model did not fit", count(x$n_unfitted))
+  if (x$n_unfitted) line("Rows left out, not fitted or not predicted", count(x$n_unfitted))
   invisible(x)
 }

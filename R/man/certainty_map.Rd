@@ -65,7 +65,8 @@ If the model names its inputs, \code{x} may hold its response and other columns.
 dropped, and so is an unused column that cannot be mapped.
 
 If \code{x} is the data that the model was fitted to, rows that it did not fit (\code{subset}, missing
-values, zero weight) are left out. Whole-number weights, and the totals of a binomial
+values, zero weight) are left out. So are, of any data, incomplete rows for which it predicts
+\code{NA}. Whole-number weights, and the totals of a binomial
 \code{cbind(successes, failures)}, count as that many rows. With other weights each row counts once.
 }
 \examples{

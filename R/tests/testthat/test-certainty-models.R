@@ -77,6 +77,20 @@ test_that("nested groups are mapped, though an effect mixes them", {
   }
 })
 
+test_that("incomplete rows that a model cannot predict are left out, of held-out data too", {
+  recipe <- recipes::recipe(Temp ~ Ozone + Wind, airquality)
+  flow <- parsnip::fit(workflows::workflow(recipe, parsnip::linear_reg()), airquality[1:100, ])
+  plain <- lm(Temp ~ Ozone + Wind, airquality[1:100, ])
+  later <- airquality[60:153, ]
+  known <- later[!is.na(later$Ozone), ]
+  for (model in list(flow, plain)) {
+    map <- quick_map(model, later)
+    expect_identical(map$n_unfitted, sum(is.na(later$Ozone)))
+    spread <- coef(plain)[["Ozone"]] * sqrt(mean((known$Ozone - mean(known$Ozone))^2))
+    expect_equal(certainty_importance(map)$importance[1], spread)
+  }
+})
+
 test_that("a workflow gets the columns that its recipe carries along", {
   x <- transform(two, name = paste("flower", 1:100))
   recipe <- recipes::update_role(recipes::recipe(Petal.Width ~ ., x), name, new_role = "label")

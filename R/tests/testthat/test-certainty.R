@@ -134,7 +134,7 @@ test_that("whole-number weights count as that many rows", {
   }
   pair <- certainty_view(map, "Class", "Age")
   expect_identical(subset(pair, Class == "Crew" & Age == "Child")$support, c(0, 0))
-  expect_output(print(map), "around 2,201 rows.*did not fit: 8")
+  expect_output(print(map), "around 2,201 rows.*not predicted: 8")
   everyone <- quick_map(model, people[rep(1:32, people$Freq), 1:3] |> data.frame(row.names = NULL))
   expect_equal(certainty_effect(map, "Class"), certainty_effect(everyone, "Class"))
   tree <- rpart::rpart(Survived ~ Class + Sex + Age, people, weights = Freq)
@@ -267,9 +267,10 @@ test_that("refusals name the cause", {
   refused <- function(code, message) expect_error(code, message, class = "repcheck_input_error")
   holed <- loans
   holed$home[3] <- NA
-  refused(quick_map(lm(age ~ home, loans), holed), '"home" is missing.*na.omit')
+  as_function <- function(model) function(rows) predict(model, rows)
+  refused(quick_map(as_function(lm(age ~ home, loans)), holed), '"home" is missing.*na.omit')
   holed$age[5] <- NA
-  refused(quick_map(lm(income ~ age, loans), holed), 'row 5, column "age" is missing')
+  refused(quick_map(as_function(lm(income ~ age, loans)), holed), 'row 5, column "age" is missing')
   numbered <- cbind(X = 1:200, loans)
   refused(quick_map(lm(age ~ ., numbered), numbered), "row.names = 1")
   refused(quick_map(lm(loans$age ~ loans$income), loans), "loans\\$income")
