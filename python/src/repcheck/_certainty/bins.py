@@ -65,12 +65,12 @@ def _quantile_bins(column: Column, counts: Floats) -> Bins:
 
 
 def is_crowded(column: Column, counts: Floats) -> bool:
-    """Whether nine rows in ten lie in an eighth of the range, where a plot could not part them."""
+    """Whether nine rows in ten lie in a sixth of the range, where a plot could not part them."""
     if not column.is_binned:
         return False
     distinct, cases, _ = tally(column.values, counts)
     low, high = distinct[np.searchsorted(np.cumsum(cases), cases.sum() * np.array([0.05, 0.95]))]
-    return bool(8 * (high - low) < column.span)
+    return bool(6 * (high - low) < column.span)
 
 
 def tally(values: Floats, counts: Floats) -> tuple[Floats, Floats, Indices]:
