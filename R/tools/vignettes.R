@@ -28,7 +28,8 @@ as_vignette <- function(lines) {
   c(
     "---",
     sprintf('title: "%s"', title),
-    "output: rmarkdown::html_vignette",
+    "output:",
+    "  rmarkdown::html_vignette: {mathjax: null}",
     "vignette: >",
     sprintf("  %%\\VignetteIndexEntry{%s}", title),
     "  %\\VignetteEngine{knitr::rmarkdown}",
