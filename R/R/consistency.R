@@ -15,8 +15,8 @@
 #'   scores and the consensus are of these. It is required when the runs have so many columns that
 #'   a map fits any data exactly.
 #' @param series Whether `chance`, and any bootstrap, allow for likeness between neighbouring rows.
-#'   With `NULL`, `chance` does if neighbours are alike, and the bootstrap only if that likeness
-#'   falls off with the lag, as in a recording.
+#'   With `NULL`, `chance` does unless they are independent or only sorted by class, and the
+#'   bootstrap if a step of one row is clearly shorter than a step of two.
 #' @param clusters Optionally one label for each fitted row, for rows that belong together, such as
 #'   those of one subject. `chance`, and any bootstrap, take whole clusters as their units.
 #' @param x A result of `consistency()` or [consistency_ensemble()].
@@ -32,6 +32,7 @@
 #'   * `consensus`: the mean of the runs, aligned to the reference. For labels, their vote.
 #'   * `chance`: about what unrelated runs would score on these rows.
 #'   * `n_seen`: how many of these rows were among the fitted ones.
+#'   * `interleaved`: whether they lie between the fitted rows of a series, and count as seen.
 #'   * `n_constant`: how many columns of each run are constant.
 #'   * `identical`: whether all runs are the same before any map.
 #'

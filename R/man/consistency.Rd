@@ -41,8 +41,8 @@ scores and the consensus are of these. It is required when the runs have so many
 a map fits any data exactly.}
 
 \item{series}{Whether \code{chance}, and any bootstrap, allow for likeness between neighbouring rows.
-With \code{NULL}, \code{chance} does if neighbours are alike, and the bootstrap only if that likeness
-falls off with the lag, as in a recording.}
+With \code{NULL}, \code{chance} does unless they are independent or only sorted by class, and the
+bootstrap if a step of one row is clearly shorter than a step of two.}
 
 \item{clusters}{Optionally one label for each fitted row, for rows that belong together, such as
 those of one subject. \code{chance}, and any bootstrap, take whole clusters as their units.}
@@ -59,6 +59,7 @@ other runs. \code{NaN} for a constant column.
 \item \code{consensus}: the mean of the runs, aligned to the reference. For labels, their vote.
 \item \code{chance}: about what unrelated runs would score on these rows.
 \item \code{n_seen}: how many of these rows were among the fitted ones.
+\item \code{interleaved}: whether they lie between the fitted rows of a series, and count as seen.
 \item \code{n_constant}: how many columns of each run are constant.
 \item \code{identical}: whether all runs are the same before any map.
 }

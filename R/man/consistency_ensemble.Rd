@@ -48,8 +48,8 @@ stability(object, newdata, components = NULL)
 of a recording, or by whole \code{clusters}. All runs still embed the same rows.}
 
 \item{series}{Whether \code{chance}, and any bootstrap, allow for likeness between neighbouring rows.
-With \code{NULL}, \code{chance} does if neighbours are alike, and the bootstrap only if that likeness
-falls off with the lag, as in a recording.}
+With \code{NULL}, \code{chance} does unless they are independent or only sorted by class, and the
+bootstrap if a step of one row is clearly shorter than a step of two.}
 
 \item{clusters}{Optionally one label for each fitted row, for rows that belong together, such as
 those of one subject. \code{chance}, and any bootstrap, take whole clusters as their units.}

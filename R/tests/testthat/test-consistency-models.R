@@ -150,3 +150,16 @@ test_that("features of sparse codes are matched as cor() says", {
   expect_equal(sum(bins$count[bins$group == 1 & bins$xmin > 0.9]), 3)
   expect_false(anyNA(match_features(a, b, one_to_one = FALSE)$partners))
 })
+
+test_that("an ensemble of a walk knows a later stretch, and rows between its own", {
+  withr::local_seed(1)
+  walk <- apply(matrix(rnorm(2400), 400), 2, cumsum)
+  odd <- seq(1, 299, 2)
+  fit <- consistency_ensemble(walk[odd, ], prcomp, resample = "bootstrap")
+  between <- summary(fit, walk[odd + 1, ])
+  later <- summary(fit, walk[301:400, ])
+  expect_true(between$interleaved)
+  expect_identical(between$chance, fit$chance)
+  expect_false(later$interleaved)
+  expect_lt(later$chance, 0)
+})

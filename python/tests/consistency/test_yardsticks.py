@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA, MiniBatchNMF
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -83,6 +84,48 @@ def test_chance_allows_for_dependent_rows(kind, name):
     assert result.chance == pytest.approx(expected, abs=0.06) and expected > 0.2
     assert (result.series, result.n_clusters) == ((True, 0) if clusters is None else (False, 16))
     assert consistency(runs, "affine", series=False).chance == pytest.approx(8 / (len(runs[0]) - 1))
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine])
+def test_chance_does_not_depend_on_sorting_rows_by_class(load):
+    X = scale(load().data)
+    result = consistency([X[:, ::2], X[:, 1::2]], "affine")
+    assert result.chance == pytest.approx(X.shape[1] / 2 / (len(X) - 1)) and not result.series
+    for model in PCA(2), KMeans(3):
+        assert not ConsistencyEnsemble(model, resample="bootstrap").fit(X).report(X).series
+
+
+def test_a_noisy_walk_is_not_taken_for_sorted_classes():
+    rng = np.random.default_rng(0)
+    runs = [scale(DRAWS["walks"](rng)) + 0.7 * rng.normal(size=(200, 8)) for _ in range(4)]
+    ensemble = ConsistencyEnsemble(PCA(2), resample="bootstrap").fit(runs[0])
+    assert consistency(runs).series
+    assert "The bootstrap drew single rows" in repr(ensemble.report(runs[0]))
+
+
+ROWS = np.arange(200)
+SPLITS = {
+    "later": ROWS >= 120,
+    "earlier": ROWS < 80,
+    "every other": ROWS % 2 == 1,
+    "scattered": np.random.default_rng(0).random(200) < 0.3,
+}
+
+
+@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("kind", ["slow", "walks"])
+def test_chance_allows_for_where_held_out_rows_lie_in_a_series(kind, split):
+    rng, held = np.random.default_rng(0), SPLITS[split]
+
+    def parts(count):
+        runs = [DRAWS[kind](rng) for _ in range(count)]
+        return [run[~held] for run in runs], [run[held] for run in runs]
+
+    true = [oracle.consistency(a, "affine", b)["score"] for a, b in map(parts, [2] * 60)]
+    results = [consistency(a, "affine", held_out=b) for a, b in map(parts, [4] * 8)]
+    chance = np.mean([result.chance for result in results])
+    assert chance == pytest.approx(np.mean(true), rel=0.3, abs=0.12)
+    assert {result.interleaved for result in results} == {split in ("every other", "scattered")}
 
 
 def test_a_few_clusters_do_not_lend_chance_the_agreement_of_the_runs():
@@ -231,7 +274,7 @@ def test_rows_that_are_sorted_by_class_are_drawn_singly(load):
     for rows in (X, X[np.argsort(classes, kind="stable")]):
         assert_array_equal(drawn_rows(rows)[3], oracle.bootstrap(rows, 3))
     ensemble = ConsistencyEnsemble(PCA(2), resample="bootstrap")
-    assert "The bootstrap drew single rows" in repr(ensemble.fit(X).report(X))
+    assert not ensemble.fit(X).report(X).stretches
     assert ensemble.set_params(series=True).fit(X).report(X).stretches
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -14,7 +14,7 @@ from .._inputs.matrix import Matrix, MatrixSet
 from .._inputs.series import TINY, Runs
 from .._maps.maps import mean_score
 from .._maps.runs import Pair
-from .._runtime.arrays import Indices
+from .._runtime.arrays import Floats, Indices
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
 from .._runtime.threads import parallel_map, progress
@@ -34,18 +34,60 @@ _MOST_ROWS, _ROWS_PER_COLUMN = 2**17, 200
 @saved_part
 @dataclass(frozen=True, eq=False)
 class Chance:
-    """The score on the `fitted` rows, and some rounds of the `maps` that unrelated runs got."""
+    """The score on the `fitted` rows, and some rounds of the `maps` that unrelated runs got.
+
+    A series that drifts has `ends`: the first and last rows of all runs side by side, less the
+    `level`, which is their mean. Each round's runs ended elsewhere, by its `moves`.
+    """
 
     fitted: float
     maps: list[dict[Pair, Any]]
+    level: Floats | None = None
+    ends: Floats | None = None
+    moves: Floats | None = None
 
     def on(self, engine: Engine, seen_share: float) -> float:
         """On the engine's rows, of which that share were fitted."""
         if seen_share == 1 or isinstance(engine, LabelsEngine):
             return self.fitted
-        pairs = [item for maps in self.maps for item in maps.items()]
-        held_out = np.mean([mean_score(engine.score_unrelated(*item)) for item in pairs])
-        return float(seen_share * self.fitted + (1 - seen_share) * held_out)
+        held_out = [
+            mean_score(engine.score_unrelated((i, j), _Moved(fitted, moves[i], moves[j])))
+            for maps, moves in zip(self.maps, self._moves_of(engine), strict=True)
+            for (i, j), fitted in maps.items()
+        ]
+        return float(seen_share * self.fitted + (1 - seen_share) * np.mean(held_out))
+
+    def _moves_of(self, engine: Engine) -> list[list[Floats]]:
+        """For each round and run. Rows that go on from an end of a walk move with that end.
+
+        They do so as far as their mean lies in its direction, which is not at all if they forget.
+        """
+        matrices, widths = engine.matrices, engine.matrices.widths
+        moves = np.zeros((len(self.maps), sum(widths)))
+        if not (self.level is None or self.ends is None or self.moves is None):
+            gaps = np.square(_ends(matrices)[::-1] - self.level - self.ends).sum(axis=1)
+            end, means = self.ends[gaps.argmin()], np.hstack([run.mean for run in engine.runs])
+            memory = (means - self.level) @ end / (end @ end + TINY)
+            moves = np.clip(memory, 0, 1) * self.moves[:, gaps.argmin()]
+        return [np.split(own, np.cumsum(widths)[:-1]) for own in moves]
+
+
+class _Moved(NamedTuple):
+    """A map, as it does on runs that have each moved by so much."""
+
+    fitted: Any
+    source: Floats
+    target: Floats
+
+    def turn(self, rows: Floats) -> Floats:
+        return self.fitted.turn(rows)
+
+    def at(self, rows: Floats) -> Floats:
+        return self.fitted.at(rows + self.source) - self.target
+
+
+def _ends(matrices: MatrixSet) -> Floats:
+    return np.hstack([matrix.block(np.array([0, matrix.n_rows - 1])) for matrix in matrices])
 
 
 def fit_chance(engine: Engine, scored: list[Pair], dependence: Dependence) -> Chance:
@@ -67,6 +109,7 @@ def fit_chance(engine: Engine, scored: list[Pair], dependence: Dependence) -> Ch
     )
     scores: list[float] = []
     maps: list[dict[Pair, Any]] = []
+    moves = []
     for rows in progress(islice(_unrelated(engine, dependence), rounds), rounds, "Shuffling"):
         if dependence.window or dependence.clusters is not None:  # the moments may have moved
             fitted = engine_for(engine.indeterminacy, rows).fit(pairs)
@@ -75,7 +118,12 @@ def fit_chance(engine: Engine, scored: list[Pair], dependence: Dependence) -> Ch
         scores += [mean_score(columns) for _, columns in fitted.values()]
         if has_maps and len(maps) * len(pairs) < _KEPT_MAPS:
             maps.append({pair: learned for pair, (learned, _) in fitted.items()})
-    return Chance(float(np.mean(scores)) if exact is None else exact, maps)
+            moves.append(_ends(rows) - _ends(matrices))
+    chance = Chance(float(np.mean(scores)) if exact is None else exact, maps)
+    if not (dependence.window and has_maps):
+        return chance
+    level = np.hstack([run.mean for run in engine.runs])
+    return replace(chance, level=level, ends=_ends(matrices) - level, moves=np.array(moves))
 
 
 def _rounds(engine: Engine, n_pairs: int, is_independent: bool) -> int:

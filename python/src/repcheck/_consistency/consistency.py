@@ -39,7 +39,7 @@ def consistency(
         the consensus are of these.
     series : bool, optional
         Whether `chance` allows for likeness between neighbouring rows. By default it does if both
-        runs of some pair show it.
+        runs of some pair show it, unless it comes of a few leaps, as between sorted classes.
     clusters : array-like of shape (n_samples,), optional
         Labels the rows of `embeddings` that belong together, such as those of one subject, for
         `chance`.

@@ -19,6 +19,7 @@ from .._maps.runs import Pair
 from .._runtime.dialect import spell
 from .._runtime.errors import InputError
 from .._runtime.forks import cached_property
+from .recordings import is_only_sorted
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +66,15 @@ class Data:
         return dependence_of(MatrixSet((matrix, matrix), ("", "")), [(0, 1)], series, clusters)
 
     def resampling(self, series: Any, clusters: Any) -> Dependence:
-        """Stretches of rows that are only sorted would leave whole classes out of a run."""
+        """Stretches of sorted rows would leave whole classes out, so a series must be clear."""
         found = self.dependence(series, clusters)
         if found.series and series is None and not is_recording(_fullest_columns(self._filled)):
             return found.without_series
         return found
+
+    @property
+    def is_sorted(self) -> bool:
+        return is_only_sorted(_fullest_columns(self._filled))
 
     @cached_property
     def _filled(self) -> Matrix:
@@ -78,12 +83,17 @@ class Data:
         return _with_gaps_filled(self.columns)
 
 
-def dependence_of(matrices: MatrixSet, pairs: list[Pair], series: Any, clusters: Any) -> Dependence:
-    """As `similarity` reads it."""
+def dependence_of(
+    matrices: MatrixSet, pairs: list[Pair], series: Any, clusters: Any, may_be_sorted: bool = True
+) -> Dependence:
+    """As `similarity` reads it, but rows that are only sorted by class are no series."""
     clusters = labels_of_tokens(matrices, None, clusters)[1]
-    found = read_dependence(
-        matrices.each(_fullest_columns), np.array(pairs), None, clusters, series
-    )
+    matrices = matrices.each(_fullest_columns)
+    found = read_dependence(matrices, np.array(pairs), None, clusters, series)
+    # Most runs decide, since one in several may seem to be sorted, or not to be, by accident.
+    is_unsure = found.series and series is None and may_be_sorted
+    if is_unsure and 2 * sum(map(is_only_sorted, matrices)) > len(matrices):
+        return found.without_series
     return replace(found)  # without the cached values, which would go into cache keys
 
 

@@ -81,7 +81,7 @@ def _from_0_1_0(plain: Plain) -> Plain:
 def from_yardsticks(yardsticks: Yardsticks) -> Plain:
     chance, baseline = yardsticks.chance, yardsticks.baseline
     return vars(yardsticks) | {
-        "chance": {"fitted": chance.fitted, "maps": list(map(_from_maps, chance.maps))},
+        "chance": vars(chance) | {"maps": list(map(_from_maps, chance.maps))},
         "baseline": baseline and vars(baseline) | {"maps": _from_maps(baseline.maps)},
         "seen": yardsticks.seen and vars(yardsticks.seen),
         "columns": yardsticks.columns and list(yardsticks.columns),
@@ -93,8 +93,10 @@ def to_yardsticks(plain: Plain) -> Yardsticks:
     if baseline is not None:
         axes = list(map(_floats, baseline["axes"]))
         baseline = Baseline(_floats(baseline["centre"]), axes, _to_maps(baseline["maps"]))
+    drift = [chance[key] for key in ("level", "ends", "moves")]
+    drift = [None if values is None else _floats(values) for values in drift]
     return Yardsticks(
-        Chance(chance["fitted"], list(map(_to_maps, chance["maps"]))),
+        Chance(chance["fitted"], list(map(_to_maps, chance["maps"])), *drift),
         plain["series"],
         plain["n_clusters"],
         baseline,

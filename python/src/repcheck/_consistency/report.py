@@ -58,6 +58,8 @@ class ConsistencyReport:
         How many columns of each run are constant, and so left out.
     n_seen : int or None
         How many of these rows were among the fitted ones. None where labels cannot show it.
+    interleaved : bool
+        Whether these rows lie between the fitted rows of a series, and so are as good as seen.
     identical : bool
         Whether all runs are the same before any map.
     series : bool
@@ -86,6 +88,7 @@ class ConsistencyReport:
     series: bool = False
     n_clusters: int = 0
     stretches: bool | None = None
+    interleaved: bool = False
 
     @property
     def pair_scores(self) -> Floats:
@@ -121,6 +124,8 @@ class ConsistencyReport:
                 f"Unrelated runs would score about {self.chance:z.2f} on these {count:,} rows"
                 f"{rows}."
             )
+        if self.interleaved:
+            yield "They lie between the fitted rows, and so are as good as seen."
         if self.series:
             off, on = (
                 spell(python=f"series={v}", r=f"series = {literal(v)}") for v in (False, True)
@@ -215,8 +220,12 @@ def report_on(
         warn(f"The stability is left out. {error}")
     against: dict[str, Any] = {"chance": np.nan}
     if yardsticks is not None:
+        share = (n_seen or 0) / matrices.n_rows
+        seen = alignment.seen if yardsticks.series and share < 1 else None
+        interleaved = seen is not None and seen.lie_between(matrices.matrices)
         against = {
-            "chance": yardsticks.chance.on(engine, (n_seen or 0) / matrices.n_rows),
+            "chance": yardsticks.chance.on(engine, 1 if interleaved else share),
+            "interleaved": interleaved,
             "series": yardsticks.series,
             "stretches": yardsticks.stretches,
             "n_clusters": yardsticks.n_clusters,

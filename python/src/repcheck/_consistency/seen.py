@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats
 from .._runtime.pickling import saved_part
+from .recordings import are_interleaved
 
 _MARKS, _SAMPLED_ROWS, _SAMPLED_VALUES = 3, 256, 2**22
 # As a share of a column's range: a row that is embedded twice may differ by float32 rounding.
@@ -60,6 +61,10 @@ class SeenRows:
         same, near = np.sum(distances <= self._tolerance), np.isfinite(distances).sum()
         # Rounding moves many rows, where accidents bring a few.
         return int(near if near - same > 2 + _CLOSEST * (len(marks) - same) else same)
+
+    def lie_between(self, matrices: Sequence[Matrix]) -> bool:
+        """Whether these rows come from between the fitted ones, which are a recording."""
+        return are_interleaved(self.marks, _marks(matrices, self.weights))
 
     def are(self, matrices: Sequence[Matrix]) -> bool:
         """Whether these are all the fitted rows, in their order."""

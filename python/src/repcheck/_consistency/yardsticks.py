@@ -9,7 +9,7 @@ from .._runtime.pickling import saved_part
 from .baseline import Baseline, fit_baseline
 from .chance import Chance, fit_chance
 from .data import Data, dependence_of
-from .engines import Engine
+from .engines import Engine, LabelsEngine
 from .seen import SeenRows
 
 
@@ -34,7 +34,9 @@ class Yardsticks:
     def of_runs(
         cls, engine: Engine, scored: list[Pair], series: Any = None, clusters: Any = None
     ) -> "Yardsticks":
-        dependence = dependence_of(engine.numbers, scored, series, clusters)
+        # Labels change by leaps in a recording too.
+        may_be_sorted = not isinstance(engine, LabelsEngine)
+        dependence = dependence_of(engine.numbers, scored, series, clusters, may_be_sorted)
         n_clusters = 0 if dependence.clusters is None else int(dependence.clusters.max()) + 1
         return cls(fit_chance(engine, scored, dependence), dependence.series, n_clusters)
 
@@ -51,7 +53,10 @@ class Yardsticks:
         if data.n_rows != engine.matrices.n_rows:  # the estimator pools or cuts its rows
             return cls.of_runs(engine, scored, series)
         dependence = data.dependence(series, clusters)
-        plain = cls.of_runs(engine, scored, dependence.series or series, dependence.clusters)
+        is_known = dependence.series or data.is_sorted  # or else the runs may show a series
+        plain = cls.of_runs(
+            engine, scored, dependence.series if is_known else series, dependence.clusters
+        )
         if resample is not None and dependence.clusters is None:
             plain = replace(plain, stretches=data.resampling(series, clusters).series)
         if (numbers := data.numbers()) is None:
