@@ -12,6 +12,12 @@ from repcheck._measures.table import INVARIANCES, MEASURES, Row
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTICE = "Made by tools/generate.py from the table of measures. Do not edit."
+R_KINDS = {
+    "int": "A whole number",
+    "float": "A number",
+    "bool": "TRUE or FALSE",
+    "sequence of float": "Numbers",
+}
 ALSO_IN_VEGAN = ("cca", "procrustes")
 R_WORDS = {"None": "NULL", "True": "TRUE", "False": "FALSE"}
 
@@ -44,13 +50,19 @@ def r_example(row: Row) -> str:
     return guarded if row.name == "rtd" else call
 
 
+def r_kind(kind: str) -> str:
+    """A parameter's type, as its docstring has it."""
+    kind = re.sub(r"^[a-z ]+(?=,|$)", lambda words: R_KINDS.get(words[0], words[0]), kind)
+    return kind.replace("\\{", "One of ").replace("\\}", "")
+
+
 def r_help(row: Row) -> str:
     text = re.sub(r"[\\%{}]", r"\\\g<0>", in_r(row.function.__doc__ or ""))
     text = re.sub(r"`+(.+?)`+", r"\\code{\1}", text)
     summary, *rest = re.split(r"\n\n(\w+)\n-+\n", text)
     sections = dict(zip(rest[::2], rest[1::2], strict=True))
     arguments = {
-        name: f"{kind}.\n{textwrap.dedent(meaning)}".replace("\\{", "One of ").replace("\\}", "")
+        name: f"{r_kind(kind)}.\n{textwrap.dedent(meaning)}"
         for name, kind, meaning in re.findall(
             r"(?m)^(\w+) : (.*)\n((?: +.*\n?)*)", sections["Parameters"]
         )

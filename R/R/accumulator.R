@@ -33,10 +33,10 @@ accumulator <- function() {
 #' @export
 update.repcheck_accumulator <- function(object, batch, ...) {
   if (...length()) {
-    refuse_argument("Pass the matrices of a batch as one list, such as list(x, y).")
+    abort("Pass the matrices of a batch as one list, such as list(x, y).", type_error)
   }
   if (is_accumulator(batch)) {
-    refuse_argument("batch is an accumulator. Join accumulators with merge().")
+    abort("batch is an accumulator. Join accumulators with merge().", type_error)
   }
   state <- call_python("streaming.update", state = object$state, batch = send_matrices(batch))
   new_accumulator(state, if (object$n_rows > 0) object$names else names(batch))
@@ -46,8 +46,9 @@ update.repcheck_accumulator <- function(object, batch, ...) {
 #' @export
 merge.repcheck_accumulator <- function(x, y, ...) {
   if (!is_accumulator(y) || ...length()) {
-    refuse_argument(
-      "merge() joins two accumulators. Use Reduce(merge, ...) for more, and update() for matrices."
+    abort(
+      "merge() joins two accumulators. Use Reduce(merge, ...) for more, and update() for matrices.",
+      type_error
     )
   }
   state <- call_python("streaming.merge", state = x$state, other = y$state)
@@ -101,7 +102,3 @@ new_accumulator <- function(state, names) {
 }
 
 is_accumulator <- function(x) inherits(x, "repcheck_accumulator")
-
-refuse_argument <- function(message) {
-  abort(message, type_error)
-}

@@ -1,7 +1,7 @@
 # Which columns an R model uses, and in what roles.
 
 call_argument <- function(model, name) {
-  call <- tryCatch(stats::getCall(model), error = function(error) NULL)
+  call <- or_null(stats::getCall(model))
   if (is.call(call)) call[[name]]
 }
 

@@ -3,8 +3,7 @@
 predict_quietly <- function(model, newdata, ...) or_null(stats::predict(model, newdata, ...))
 
 check_can_predict <- function(model, argument) {
-  has_method <- function(class) !is.null(utils::getS3method("predict", class, optional = TRUE))
-  if (!is.function(model) && !isS4(model) && !any(vapply(class(model), has_method, NA))) {
+  if (!is.function(model) && !isS4(model) && !has_predict_method(model)) {
     abort(
       paste0(
         argument, " must be a function or have a predict() method, and none is loaded for the ",

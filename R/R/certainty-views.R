@@ -31,7 +31,8 @@
 #' certainty_effect(map, "disp") # flat, since the model ignores it
 #' @export
 certainty_view <- function(map, ..., bins = "regular") {
-  views_of(map, list(find_features(map, list(...))), bins)[[1]]
+  places <- find_features(map, list(...))
+  views_of(map, list(places), bins)[[1]]
 }
 
 # One view for each group of places, for which the draws cross to Python once.
@@ -98,7 +99,7 @@ check_is_map <- function(map) {
 }
 
 chosen_output <- function(outputs, output) {
-  if (length(output) != 1 || !output %in% outputs) {
+  if (!is.atomic(output) || length(output) != 1 || !output %in% outputs) {
     abort(paste0(
       "There is no output ", deparse1(output), ". The outputs are ",
       toString(dQuote(outputs, FALSE)), "."

@@ -25,6 +25,7 @@ consistency_curve <- function(x, estimator, param_name, param_range, ...) {
     abort("In R the data comes first: consistency_curve(x, estimator, param_name, param_range).")
   }
   if (!rlang::is_string(param_name)) abort("param_name must be the name of one parameter.")
+  refuse_non_vector(param_range, "param_range")
   if (!length(param_range)) abort("param_range is empty. List the values to try.")
   options <- list(...)
   if (param_name %in% c(names(options), names(formals(consistency_ensemble)))) {
@@ -38,7 +39,7 @@ consistency_curve <- function(x, estimator, param_name, param_range, ...) {
       repcheck_runs = function(condition) invokeRestart("repcheck_told")
     )
     runs <- ensemble$runs
-    told$names <<- c(told$names, paste("run", seq_along(runs$converged), "at", toString(value)))
+    told$names <<- c(told$names, paste("run", seq_along(runs$converged), "at", value_text(value)))
     told$converged <<- c(told$converged, runs$converged)
     told$warnings <<- c(told$warnings, runs$warnings)
     unclass(ensemble)[c("score", "pair_scores", "stability", "n_unconverged")]
@@ -63,7 +64,7 @@ consistency_curve <- function(x, estimator, param_name, param_range, ...) {
 as.data.frame.repcheck_curve <- function(x, ...) {
   values <- x$param_range
   table <- data.frame(
-    value = if (is.list(values)) vapply(values, toString, character(1)) else values,
+    value = if (is.list(values)) vapply(values, value_text, character(1)) else values,
     score = x$scores,
     lowest_pair = vapply(x$pair_scores, min, double(1)),
     lowest_stability = vapply(x$stability, min, double(1)),
@@ -80,6 +81,8 @@ print.repcheck_curve <- function(x, ...) {
   print_decimals(as.data.frame(x), c("score", "lowest_pair", "lowest_stability"))
   invisible(x)
 }
+
+value_text <- function(value) if (is.atomic(value)) toString(value) else shortened(deparse1(value))
 
 each_warning_once <- function(code) {
   said <- character()

@@ -118,7 +118,8 @@ send_rows <- function(x) {
 
 # The dimension of `x` that has the channels. A data frame's are always its columns.
 channel_dimension <- function(x, channel_axis) {
-  is_moved <- is.array(x) && isTRUE(channel_axis %in% c(1, if (length(dim(x)) == 3) 2:3))
+  is_moved <- is.array(x) && is.numeric(channel_axis) &&
+    isTRUE(channel_axis %in% c(1, if (length(dim(x)) == 3) 2:3))
   if (is_moved && length(dim(x)) > 1) channel_axis else 2
 }
 
@@ -249,6 +250,7 @@ clean <- function(model, x, exclude = NULL, channel_axis = model$options$channel
 
 # A logical NA would arrive as TRUE, and a factor as its codes.
 send_components <- function(chosen) {
+  refuse_non_vector(chosen, "The choice of components")
   if (anyNA(chosen)) abort("The choice of components holds NA.")
   send_vector(if (is.factor(chosen)) as.character(chosen) else chosen)
 }

@@ -15,7 +15,8 @@
 #' match_rows(list(x, y), by = "id")
 #' @export
 match_rows <- function(mats, by = NULL) {
-  if (!is.list(mats) || is.data.frame(mats)) {
+  is_table <- function(x) is.atomic(x) || is.list(x) || is_plain_table(x)
+  if (!is.list(mats) || is.data.frame(mats) || !all(vapply(mats, is_table, NA))) {
     abort("mats must be a list of matrices, such as list(x, y).", type_error)
   }
   if (!is.null(by) && !rlang::is_string(by)) abort("by must be the name of one column.", type_error)

@@ -16,3 +16,10 @@ refuse_other_arguments <- function(known, ...) {
     abort(paste0("Unknown argument ", given, ". The arguments are ", known, "."))
   }
 }
+
+# Before R's own functions would fail on it, in words that name no argument.
+refuse_non_vector <- function(value, what) {
+  if (!is.null(value) && !is.atomic(value) && !is.list(value)) {
+    abort(paste0(what, " must be a vector, not of the class ", class(value)[1], "."), type_error)
+  }
+}

@@ -89,7 +89,7 @@ refuse_na_options <- function(options) {
   for (name in names(options)) {
     value <- options[[name]]
     if (is.list(value) && !is.object(value)) refuse_na_options(value)
-    if (rlang::is_na(value) && !is.double(value) && is.null(dim(value))) {
+    if (is.atomic(value) && !is.double(value) && is.null(dim(value)) && rlang::is_na(value)) {
       abort(paste(name, "cannot be NA."))
     }
   }

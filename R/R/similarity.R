@@ -125,6 +125,7 @@ send_groups <- function(groups) {
   if (is.null(groups)) {
     return(NULL)
   }
+  refuse_non_vector(groups, "The labels of groups or clusters")
   row_labels <- if (is.data.frame(groups)) attr(groups, "row.names") else rownames(cbind(groups))
   if (is.matrix(groups)) groups <- as.data.frame(groups)
   codes <- function(labels) match(labels, unique(labels[!is.na(labels)]))

@@ -10,7 +10,7 @@ product of the centred rows.
 The published form is directed, and may pass 1. The other is symmetric.}
 \usage{cknna(mats, k = 10, form = "published", distance = "cosine", ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
-\item{k}{int, default 10.
+\item{k}{A whole number, default 10.
 The number of neighbours, less than the number of rows.}
 \item{form}{One of "published", "formula", default "published".
 "published" keeps the shared neighbours and then takes the unbiased HSIC, as the authors'

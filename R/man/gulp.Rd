@@ -10,7 +10,7 @@ two ranks less twice the sum of the squared canonical correlations.
 A symmetric distance, from 0 to the sum of the ranks.}
 \usage{gulp(mats, penalty = 0.0, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
-\item{penalty}{float, default 0.
+\item{penalty}{A number, default 0.
 A principal component with the share v of the variance has the weight v / (v + penalty).}
 \item{...}{Must be empty.}}
 \value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}

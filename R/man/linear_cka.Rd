@@ -11,7 +11,7 @@ works from the columns' or the rows' cross-products, whichever are cheaper.
 Symmetric and at most 1. Debiased scores can be negative.}
 \usage{linear_cka(mats, debiased = TRUE, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
-\item{debiased}{bool, default TRUE.
+\item{debiased}{TRUE or FALSE, default TRUE.
 Use the "song" estimator of \code{hsic}, which needs 4 rows, in place of "gretton".}
 \item{...}{Must be empty.}}
 \value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}

@@ -10,7 +10,7 @@ row wins. Unrelated matrices without ties score k / (n - 1) on average.
 Symmetric, from 0 to 1. By cosines, a matrix with a zero row has NaN, with a warning.}
 \usage{mutual_knn(mats, k = 10, distance = "cosine", ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
-\item{k}{int, default 10.
+\item{k}{A whole number, default 10.
 The number of neighbours, less than the number of rows.}
 \item{distance}{One of "cosine", "euclidean", default "cosine".
 Use "euclidean" where the origin means nothing, as in a map from UMAP or t-SNE.}

@@ -10,7 +10,7 @@ Tied correlations get their mean weight over every choice of variates.
 From 0 to 1. Symmetric, unless one-sided.}
 \usage{pwcca(mats, one_sided = FALSE, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
-\item{one_sided}{bool, default FALSE.
+\item{one_sided}{TRUE or FALSE, default FALSE.
 Use only the weights of matrix i for the score at [i, j].}
 \item{...}{Must be empty.}}
 \value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}

@@ -10,9 +10,9 @@ an intercept, and the one penalty with the least leave-one-out error on its trai
 Directed, from -1 to 1: the score at [i, j] predicts matrix j from matrix i.}
 \usage{ridge_predictivity(mats, penalties = NULL, folds = 5, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
-\item{penalties}{sequence of float, optional.
+\item{penalties}{Numbers, optional.
 In the squared units of the data. By default, the powers of 10 from 0.001 to 100,000.}
-\item{folds}{int, default 5.
+\item{folds}{A whole number, default 5.
 Each holds out every so many rows, and needs three of them.}
 \item{...}{Must be empty.}}
 \value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}

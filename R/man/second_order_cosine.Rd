@@ -10,11 +10,11 @@ Symmetric, from 0 to 1, or from -1 with similarities. A matrix with a zero row h
 and so NaN. So has a pair in which some row's values are all 0. A warning names the row.}
 \usage{second_order_cosine(mats, k = 10, distance = "cosine", similarities = FALSE, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
-\item{k}{int, default 10.
+\item{k}{A whole number, default 10.
 The number of neighbours, less than the number of rows.}
 \item{distance}{One of "cosine", "euclidean", default "cosine".
 As in \code{mutual_knn}.}
-\item{similarities}{bool, default FALSE.
+\item{similarities}{TRUE or FALSE, default FALSE.
 Compare the cosines themselves, as Hamilton et al. do. The default compares distances, as
 the ReSi benchmark's program does, and scores even unrelated matrices high.}
 \item{...}{Must be empty.}}

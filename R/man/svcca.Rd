@@ -9,7 +9,7 @@ Symmetric, from 0 to 1.}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
 \item{summary_type}{One of "yanai", "pillai", default "yanai".
 The mean of the squared canonical correlations, or of the correlations.}
-\item{variance}{float, default 0.99.
+\item{variance}{A number, default 0.99.
 Each centred matrix keeps the fewest components that hold this share of its variance.}
 \item{...}{Must be empty.}}
 \value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}

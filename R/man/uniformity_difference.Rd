@@ -9,9 +9,9 @@ Here d is the Euclidean distance, and a row's pairing with itself counts.
 A symmetric distance, from 0 to log n. It has no chance level.}
 \usage{uniformity_difference(mats, t = 2, sphere = FALSE, ...)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
-\item{t}{float, default 2.
+\item{t}{A number, default 2.
 How fast a pair's weight falls with its squared distance.}
-\item{sphere}{bool, default FALSE.
+\item{sphere}{TRUE or FALSE, default FALSE.
 First scale every row to length 1.}
 \item{...}{Must be empty.}}
 \value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}

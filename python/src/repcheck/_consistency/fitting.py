@@ -138,13 +138,14 @@ class Plan:
         series: Any,
         clusters: Any,
     ) -> "Plan":
+        n_jobs = None if n_jobs is None else whole_number("n_jobs", n_jobs, -joblib.cpu_count())
         if n_jobs == 0:
             raise InputError("n_jobs cannot be 0. Pass a number of workers, or -1 for all cores.")
         return cls(
             _read_seeds(random_states),
             flag("reseed", reseed),
             resample is not None and bool(choice("resample", resample, ["bootstrap"])),
-            None if n_jobs is None else whole_number("n_jobs", n_jobs, -joblib.cpu_count()),
+            n_jobs,
             FitCache(memory),
             None if series is None else flag("series", series),
             clusters,

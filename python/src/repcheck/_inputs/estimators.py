@@ -98,9 +98,10 @@ def _unpack_table(data: Any, name: str) -> Matrix:
             f"one feature, or with {row} if it is one sample."
         )
     if matrix.width == 0:
+        # scikit-learn's checks of estimators look for these words.
+        shape = f"0 feature(s) (shape=({matrix.n_rows}, 0)) while a minimum of 1 is required"
         raise InputError(
-            f"There are no columns in {name}: it has 0 feature(s) (shape=({matrix.n_rows}, 0)) "
-            "while a minimum of 1 is required."
+            f"There are no columns in {name}" + spell(python=f": it has {shape}.", r=".")
         )
     return matrix
 

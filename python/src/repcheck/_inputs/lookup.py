@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
-from .._runtime.dialect import listing, literal, position
+from .._runtime.dialect import figure, listing, literal, position
 from .._runtime.errors import InputError, InputTypeError
 
 
@@ -17,8 +17,8 @@ def place_of(key: Any, names: Sequence[str], thing: str) -> int:
     if is_position(key):
         if key not in range(position(0), position(len(names))):
             raise InputError(
-                f"There is no {thing} at position {float(key):g}. Pass names, or positions from "
-                f"{position(0)} to {position(len(names) - 1)}."
+                f"There is no {thing} at position {figure(float(key))}. Pass names, or positions "
+                f"from {position(0)} to {position(len(names) - 1)}."
             )
         return int(key) - position(0)
     if not isinstance(key, str):

@@ -3,8 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import date
+from numbers import Real
+
+import numpy as np
 
 _CALLED_FROM_R: ContextVar[bool] = ContextVar("called_from_r", default=False)
+_R_NUMBERS = {"nan": "NA", "inf": "Inf", "-inf": "-Inf"}
 
 
 @contextmanager
@@ -29,13 +34,37 @@ def literal(value: object) -> str:
     """A value as the caller would type it."""
     if isinstance(value, str):
         return f'"{value}"'
-    if value is None:
-        return spell(python="None", r="NULL")
-    if isinstance(value, bool):
-        return spell(python=str(value), r=str(value).upper())
-    if isinstance(value, list):
-        return spell(python=str(value), r=f"c({', '.join(map(literal, value))})")
-    return str(value)
+    return _in_r(value) if _CALLED_FROM_R.get() else str(value)
+
+
+def figure(number: float) -> str:
+    """A number to six digits."""
+    text = f"{number:g}"
+    return spell(python=text, r=_R_NUMBERS.get(text, text))
+
+
+def _in_r(value: object) -> str:
+    """What reticulate has made of an R value, as R code or else in words."""
+    if value is None or isinstance(value, bool | np.bool_):
+        return "NULL" if value is None else str(value).upper()
+    if isinstance(value, Real):
+        return _R_NUMBERS.get(text := str(value), text.removesuffix(".0"))
+    if isinstance(value, np.ndarray) and value.ndim <= 1:
+        value = value.tolist()
+    if isinstance(value, dict):
+        return f"list({_cut([f'{name} = {literal(item)}' for name, item in value.items()])})"
+    if isinstance(value, list | tuple):
+        is_vector = len(value) > 1 and all(isinstance(item, str | Real) for item in value)
+        return f"{'c' if is_vector else 'list'}({_cut(list(map(literal, value)))})"
+    if isinstance(value, date):
+        return str(value)
+    if hasattr(value, "shape"):
+        return "a data frame" if hasattr(value, "columns") else "a matrix"
+    return "a function" if callable(value) else "that kind of object"
+
+
+def _cut(items: list[str], most: int = 10) -> str:
+    return ", ".join(items if len(items) <= most else [*items[:most], "..."])
 
 
 def listing(items: Iterable[str], most: int = 8) -> str:

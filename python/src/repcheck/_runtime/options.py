@@ -5,7 +5,7 @@ from numbers import Real
 
 import numpy as np
 
-from .dialect import listing, literal
+from .dialect import figure, listing, literal
 from .errors import InputError, InputTypeError
 
 
@@ -24,7 +24,9 @@ def whole_number(name: str, value: object, minimum: int = 1) -> int:
     """An integer, or a float that holds one, as R's numbers do."""
     number = _real(name, value)
     if not number.is_integer() or number < minimum:
-        raise InputError(f"{name} must be a whole number of at least {minimum}, not {number:g}.")
+        raise InputError(
+            f"{name} must be a whole number of at least {minimum}, not {figure(number)}."
+        )
     return int(value) if isinstance(value, int | np.integer) else int(number)
 
 
@@ -32,13 +34,13 @@ def positive_number(name: str, value: object, at_most: float = np.inf) -> float:
     number = _real(name, value)
     if not (0 < number <= at_most and np.isfinite(number)):
         limit = f"at most {at_most:g}" if np.isfinite(at_most) else "finite"
-        raise InputError(f"{name} must be above 0 and {limit}, not {number:g}.")
+        raise InputError(f"{name} must be above 0 and {limit}, not {figure(number)}.")
     return number
 
 
 def number_from_zero(name: str, value: object) -> float:
     if not 0 <= (number := _real(name, value)) < np.inf:
-        raise InputError(f"{name} must be at least 0 and finite, not {number:g}.")
+        raise InputError(f"{name} must be at least 0 and finite, not {figure(number)}.")
     return number
 
 

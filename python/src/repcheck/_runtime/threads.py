@@ -16,6 +16,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from . import blas
 from .arrays import slices
+from .dialect import spell
 from .errors import TooLargeError, gathered_warnings
 from .forks import cached_property
 from .progress import Meter
@@ -103,9 +104,8 @@ def _compute(call: Callable[[], Result], is_guest: bool = False) -> Result:
         except BaseException as error:
             current.close()  # an interrupt may have cut the first one short
             if isinstance(error, MemoryError):
-                raise TooLargeError(
-                    f"Memory ran out. Use fewer rows or columns. {error}"
-                ) from error
+                advice = "Memory ran out. Use fewer rows or columns."
+                raise TooLargeError(spell(python=f"{advice} {error}", r=advice)) from error
             raise
 
 

@@ -61,7 +61,7 @@ def _cell(cell: Any, labels: Labels) -> tuple[int, int]:
 def _place(key: Any, labels: Sequence[str], side: str) -> int:
     """A number is a label where the matrices were named by numbers, and else a position."""
     if not is_position(key):
-        key = str(key)
+        key = str(key) if str(key) in labels else key
     elif all(label.replace(".", "", 1).isdecimal() for label in labels):
         key = next((label for label in labels if float(label) == key), str(key))
     return place_of(key, labels, side)

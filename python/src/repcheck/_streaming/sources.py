@@ -12,6 +12,7 @@ from .._inputs.checks import (
 )
 from .._inputs.matrix import MatrixSet
 from .._moments.moments import Moments
+from .._runtime.dialect import spell
 from .._runtime.errors import InputTypeError
 from .accumulator import Accumulator
 from .dask_arrays import cluster_moments, holds_dask, lazy_matrices
@@ -58,8 +59,9 @@ def read_source(
 
 
 def needs_all_rows(what: str) -> InputTypeError:
+    given = spell(python="an accumulator or Dask arrays give", r="an accumulator gives")
     return InputTypeError(
-        f"{what} needs all rows at once, and an accumulator or Dask arrays give only their "
+        f"{what} needs all rows at once, and {given} only their "
         "moments. Pass the matrices themselves or a sample of their rows, or use a measure that "
         "streams, such as linear_cka."
     )
