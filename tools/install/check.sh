@@ -44,6 +44,7 @@ pip uninstall --yes repcheck
 mkdir tarball folder
 R CMD INSTALL --library=tarball clone/dist/repcheck_*.tar.gz >install.log 2>&1
 RETICULATE_PYTHON=$scratch/clean/bin/python Rscript main_job.R tarball
+while read -r page; do test -s "tarball/repcheck/doc/$page.html"; done <clone/R/tools/vignettes.txt
 pass "R, from the tarball"
 
 git -C clone clean --quiet -dxf R
