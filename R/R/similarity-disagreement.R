@@ -8,7 +8,7 @@
 #' @inheritParams similarity
 #' @return Each row's share of 1 - score, named by the rows. Shares are never negative. It is a
 #'   numeric vector of class `repcheck_disagreement`, whose `summary()` lists the ten largest, and
-#'   whose `plot()` draws the thirty largest.
+#'   whose `plot()` draws the thirty largest. `c()` gives the plain numbers.
 #' @examples
 #' shares <- sample_disagreement(scale(mtcars[1:6]), scale(mtcars[7:11]))
 #' summary(shares)

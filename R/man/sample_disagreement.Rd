@@ -29,7 +29,7 @@ sample_disagreement(
 \value{
 Each row's share of 1 - score, named by the rows. Shares are never negative. It is a
 numeric vector of class \code{repcheck_disagreement}, whose \code{summary()} lists the ten largest, and
-whose \code{plot()} draws the thirty largest.
+whose \code{plot()} draws the thirty largest. \code{c()} gives the plain numbers.
 }
 \description{
 Which samples do two representations disagree on?

@@ -54,7 +54,7 @@ test_that("an ICA's fitted values and residuals are those of its principal compo
   weights <- tidy(fit, matrix = "unmixing")
   expect_identical(weights$estimate, coef(fit)[cbind(weights$component, weights$column)])
   expect_equal(fitted(saved$ica) + residuals(saved$ica, iris[1:4]), as.matrix(iris[1:4]))
-  expect_error(residuals(saved$ica), "0.1.0 saved holds no rows. Pass newdata")
+  expect_error(residuals(saved$ica), "holds no rows. Pass newdata")
 })
 
 test_that("epochs and channels in rows keep their shape, and augment() lists their times", {

@@ -10,6 +10,7 @@ from .._runtime.pickling import public
 from .canonical import fit_canonical
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
 
 
@@ -83,6 +84,16 @@ class SVCCA(BaseEstimator):
         """
         check_is_fitted(self)
         return self._fit.score(x, y)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each `pair` of variates, from 1, with its `correlation` and `chance`."""
+        import pandas as pd
+
+        check_is_fitted(self)
+        pairs = range(1, len(self.chance_) + 1)
+        return pd.DataFrame(
+            {"pair": pairs, "correlation": self.correlations_, "chance": self.chance_}
+        )
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the correlations against their chance level."""

@@ -1,7 +1,7 @@
 """Moments gathered batch by batch."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from .._inputs.matrix import MatrixSet
 from .._moments.moments import Moments, require_room_for_moments
@@ -13,6 +13,9 @@ from .._runtime.threads import computation
 from .batches import column_orders, matching_order, read_batch, slots_of
 from .dask_arrays import holds_dask
 from .state import State, waiting_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @public()
@@ -113,6 +116,13 @@ class Accumulator:
         arranged = theirs.summed.select(order, columns) if moved else theirs.summed
         merged._state = State(mine.slots, mine.summed.merge(arranged))
         return merged
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each `matrix`, with its `n_rows` so far and its `n_columns`."""
+        import pandas as pd
+
+        rows = [(slot.label, self.n_rows, slot.width) for slot in self._state.slots]
+        return pd.DataFrame(rows, columns=["matrix", "n_rows", "n_columns"])
 
     def moments(self) -> Moments:
         """What the measures read."""
