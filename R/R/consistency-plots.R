@@ -9,10 +9,9 @@ floored <- function(scores) pmax(scores, -1)
 #' @export
 plot.repcheck_consistency <- function(x, kind = "components", ...) {
   plots <- list(components = components_plot, runs = runs_plot)
+  title <- sprintf("Consistency of %d runs (%s): %.3f", nrow(x$scores), x$indeterminacy, x$score)
   plots[[choose_option("kind", kind, names(plots))]](x) +
-    ggplot2::labs(title = wrapped(
-      sprintf("Consistency of %d runs (%s): %.3f", nrow(x$scores), x$indeterminacy, x$score)
-    ))
+    ggplot2::labs(title = wrapped(title, 38))
 }
 
 unconverged_note <- function(x, mark = "") {

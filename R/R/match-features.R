@@ -62,11 +62,11 @@ print.repcheck_feature_match <- function(x, ...) {
 #' @export
 plot.repcheck_feature_match <- function(x, ...) {
   sets <- list(`real rows` = abs(x$correlations), `shuffled rows` = abs(x$shuffled_correlations))
-  title <- "%.1f%% of features match, and %.1f%% if shuffled"
   histograms(sets, consistency_colours[c("score", "shuffled")]) +
     ggplot2::geom_vline(xintercept = x$threshold, linetype = "dashed") +
     ggplot2::labs(
-      title = sprintf(title, 100 * x$share, 100 * x$shuffled_share),
+      title = sprintf("%.1f%% of features match", 100 * x$share),
+      subtitle = sprintf("%.1f%% if the rows are shuffled", 100 * x$shuffled_share),
       x = "|r| with the partner", y = "features"
     )
 }

@@ -22,17 +22,18 @@ cell_text <- function(mapping, data, columns) {
 }
 
 # Like geom_text(), with each label beside its point, and clear of the other labels and points.
-point_labels <- function(mapping, data, ...) {
-  text_layer(mapping, data, function(text) grid::gTree(text = text, cl = "repcheck_placed"), ...)
+# A point that is only to be avoided has the label "".
+point_labels <- function(mapping) {
+  text_layer(mapping, NULL, function(text) grid::gTree(text = text, cl = "repcheck_placed"))
 }
 
-text_layer <- function(mapping, data, wrap, ...) {
+text_layer <- function(mapping, data, wrap) {
   geom <- ggplot2::ggproto(NULL, ggplot2::GeomText,
     draw_panel = function(data, panel_params, coord) {
       wrap(ggplot2::GeomText$draw_panel(data, panel_params, coord))
     }
   )
-  ggplot2::layer(geom, "identity", data, mapping, "identity", list(...), show.legend = FALSE)
+  ggplot2::layer(geom, "identity", data, mapping, "identity", show.legend = FALSE)
 }
 
 # `gap` is the distance between labels, as a share of the panel, where they stand in several rows.
@@ -100,19 +101,20 @@ free_places <- function(points, sizes, panel, point_size = 0.1) {
   turns <- rep(c(4, 12, 0, 8, 2, 6, 10, 14, seq(1, 15, 2)) / 8, 30)
   ways <- rbind(cospi(turns), sinpi(turns))
   reach <- rep(seq(point_size, by = 0.07, length.out = 30), each = 2 * 16)
-  taken <- points
+  taken <- centres <- points
   extents <- 0 * points + point_size
-  for (label in seq_len(ncol(points))) {
+  for (label in which(sizes[1, ] > 0)) {
     half <- sizes[, label] / 2
     tried <- points[, label] + ways * (reach + half)
     tried <- pmin(pmax(tried, half), panel - half)
     overlaps <- function(axis) {
       abs(outer(taken[axis, ], tried[axis, ], "-")) < extents[axis, ] / 2 + half[axis] + 0.01
     }
-    taken <- cbind(taken, tried[, which.min(colSums(overlaps(1) & overlaps(2)))])
+    centres[, label] <- tried[, which.min(colSums(overlaps(1) & overlaps(2)))]
+    taken <- cbind(taken, centres[, label])
     extents <- cbind(extents, sizes[, label])
   }
-  taken[, -seq_len(ncol(points)), drop = FALSE]
+  centres
 }
 
 # Beyond this, ticks and grid lines would fill the plot.
@@ -120,11 +122,12 @@ most_ticks <- 200
 
 label_axis <- function(axis, labels, ..., places = seq_along(labels)) {
   kept <- seq(1, length(labels), by = ceiling(length(labels) / most_ticks))
+  places <- places[kept]
   labels <- shortened(as.character(labels[kept]))
   is_crowded <- axis == "x" && length(labels) * max(nchar(labels)) > 30
   scale <- if (axis == "x") ggplot2::scale_x_continuous else ggplot2::scale_y_continuous
   scale(
-    breaks = places[kept], labels = labels, minor_breaks = NULL, ...,
+    breaks = places, labels = labels, minor_breaks = NULL, ...,
     guide = fitting_axis(if (!is_crowded) 0 else if (length(labels) > 24) 90 else 45)
   )
 }

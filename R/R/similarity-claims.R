@@ -59,11 +59,11 @@ plot.repcheck_difference <- function(x, ...) {
 #' @export
 plot.repcheck_group_comparison <- function(x, ...) {
   pairs <- rep(c("within groups", "between groups"), each = nrow(x))
-  means <- data.frame(pairs, score = c(x$within, x$between), test = p_value_text(x$p_value))
-  ggplot2::ggplot(means, ggplot2::aes(.data$score, .data$pairs, colour = .data$test)) +
+  means <- data.frame(pairs, score = c(x$within, x$between))
+  ggplot2::ggplot(means, ggplot2::aes(.data$score, .data$pairs)) +
     ggplot2::geom_point(size = 3) +
     ggplot2::expand_limits(x = 0) +
-    ggplot2::labs(x = "mean score", y = NULL, colour = NULL) +
+    ggplot2::labs(x = "mean score", y = NULL, subtitle = toString(p_value_text(x$p_value))) +
     ggplot2::theme_minimal()
 }
 

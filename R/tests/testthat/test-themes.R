@@ -31,3 +31,10 @@ test_that("an axis names all of many matrices, unless they would be illegible", 
   expect_identical(sum(drawn_labels(figure) %in% names(many)), 120L)
   expect_lt(sum(drawn_labels(figure, inches = 4) %in% names(many)), 61)
 })
+
+test_that("the labels of a very long axis stand at their own places", {
+  figure <- score_heatmap(diag(450), 1:450, 1:450, 0:1)
+  ticks <- ggplot2::get_guide_data(figure, "x")
+  expect_equal(ticks$.value, as.numeric(ticks$.label))
+  expect_gt(max(ticks$.value), 440)
+})
