@@ -71,6 +71,7 @@ def r_help(row: Row) -> str:
         "A list of M matrices, data frames or vectors with the same samples in their rows"
         + ", or an \\code{\\link{accumulator}}" * row.streams
         + ". Their columns may differ."
+        + " Any may be a \\code{dist}." * row.takes_dissimilarities
     )
     arguments["..."] = "Must be empty."
     fields = {
@@ -102,9 +103,11 @@ def type_stub() -> str:
 
 def manual_rows() -> Iterator[str]:
     heads = ["Shift", "Scale", "Rotation", "Any invertible map", "Column order", "Streams"]
+    heads.append("Takes dissimilarities")
     yield f"| Measure | Compares | Alike | {' | '.join(heads)} |\n|{'---|' * (3 + len(heads))}"
     for name, row in MEASURES.items():
         marks = [*(invariance in row.invariances for invariance in INVARIANCES), row.streams]
+        marks.append(row.takes_dissimilarities)
         alike = ("lower" if row.lower_is_alike else "higher") + ", directed" * (
             not row.is_symmetric({})
         )

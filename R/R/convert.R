@@ -108,6 +108,16 @@ send_matrices <- function(mats) {
   list(items = unname(lapply(mats, send_matrix)), names = send_vector(labels))
 }
 
+# A measure's options, of which `partial` holds one matrix or a list of them.
+send_options <- function(options) {
+  partial <- options[["partial"]]
+  if (!is.null(partial)) {
+    is_one <- !is.list(partial) || is.data.frame(partial)
+    options$partial <- send_matrices(if (is_one) list(partial) else partial)
+  }
+  options
+}
+
 # NULL asks for a seed from R's generator, so that set.seed() holds.
 send_seed <- function(random_state) {
   if (is.null(random_state)) sample.int(.Machine$integer.max, 1) else random_state

@@ -5,6 +5,7 @@
 #' and why. A key that stands in two rows of one table is an error.
 #'
 #' @param mats A list of data frames, matrices or vectors. They may hold text, such as `groups`.
+#'   A `dist` goes by its labels, and loses rows and columns together.
 #' @param by The name of the column that identifies a row. It is dropped, and gives the row names
 #'   of all but a tibble. Without it, rows are matched by their names or, where there are none, by
 #'   position.
@@ -21,7 +22,9 @@ match_rows <- function(mats, by = NULL) {
   }
   if (!is.null(by) && !rlang::is_string(by)) abort("by must be the name of one column.", type_error)
   keys <- lapply(mats, function(x) {
-    if (is.null(by)) {
+    if (inherits(x, "dist")) {
+      attr(x, "Labels")
+    } else if (is.null(by)) {
       if (is.data.frame(x)) attr(x, "row.names") else if (is.null(dim(x))) names(x) else rownames(x)
     } else if (sum(colnames(x) %in% by) == 1) {
       if (is.data.frame(x)) x[[by]] else x[, by]
@@ -38,10 +41,23 @@ match_rows <- function(mats, by = NULL) {
   # Keys that are equal may be spelled differently, so all take the first table's.
   labels <- key_text(keys[[1]][as.vector(kept[[1]])])
   Map(function(x, rows) {
-    x <- take_rows(x, as.vector(rows))
+    rows <- as.vector(rows)
+    if (inherits(x, "dist")) {
+      return(take_pairs(x, rows, if (is.null(by)) attr(x, "Labels")[rows] else labels))
+    }
+    x <- if (is_bare_square(x)) x[rows, rows, drop = FALSE] else take_rows(x, rows)
     if (!is.null(by) && !inherits(x, "tbl_df")) rownames(x) <- labels
     x
   }, tables, kept)
+}
+
+take_pairs <- function(x, rows, labels) {
+  kept <- stats::as.dist(as.matrix(x)[rows, rows, drop = FALSE])
+  structure(kept, Labels = labels, method = attr(x, "method"), call = NULL)
+}
+
+is_bare_square <- function(x) {
+  NROW(x) == NCOL(x) && call_python("inputs.is_bare_square", x = send_matrix(x))
 }
 
 key_text <- function(keys) {
@@ -57,7 +73,13 @@ send_keys <- function(x, keys, are_labels) {
     holes <- if (is.list(values)) is.na(values) else is.na(values) | is.infinite(values)
     if (is.null(dim(holes))) holes else Matrix::rowSums(holes) > 0
   }
-  holes <- if (is.data.frame(x)) Reduce(`|`, lapply(x, has_hole), logical(nrow(x))) else has_hole(x)
+  holes <- if (inherits(x, "dist")) {
+    logical(attr(x, "Size"))
+  } else if (is.data.frame(x)) {
+    Reduce(`|`, lapply(x, has_hole), logical(nrow(x)))
+  } else {
+    has_hole(x)
+  }
   sent <- if (!is.null(keys)) replace(send_vector(key_text(keys)), is.na(keys), list(NULL))
   counted <- are_labels && is.data.frame(x) && identical(keys, seq_len(nrow(x)))
   list(complete = array(!holes), keys = sent, counted = counted)

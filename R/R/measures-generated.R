@@ -48,8 +48,8 @@ distance_correlation <- function(mats, ...) {
 }
 
 #' @export
-rsa <- function(mats, distance = "correlation", method = "spearman", ...) {
-  options <- list(distance = distance, method = method, ...)
+rsa <- function(mats, distance = "correlation", method = "spearman", partial = NULL, ...) {
+  options <- list(distance = distance, method = method, partial = partial, ...)
   pairwise("rsa", mats, options)
 }
 

@@ -8,6 +8,7 @@ pairwise <- function(measure, mats, options) {
     abort(paste0(measure, "() has too many arguments. Pass the matrices as one list(x, y)."))
   }
   sent <- send_source(mats)
+  options <- send_options(options)
   scores <- call_python("measures.pairwise", measure = measure, mats = sent, options = options)
   labels <- if (is_accumulator(mats)) mats$names else names(mats)
   if (!is.null(labels)) dimnames(scores) <- list(labels, labels)
@@ -18,9 +19,9 @@ pairwise <- function(measure, mats, options) {
 #'
 #' `list_measures()` has a row for each `measure`: what it `compares`; whether it ignores a `shift`,
 #' `scale`, `rotation`, `invertible_map` or `column_order`; whether it `streams`, is `symmetric`, is
-#' `bounded` by 1 and `has_chance`; which scores are `alike`, `"higher"` or `"lower"`; and its
-#' `options`. The other two give the choices of `kernel_type` and `estimator` in [cka()] and
-#' [hsic()].
+#' `bounded` by 1, `has_chance` and takes `dissimilarities`; which scores are `alike`, `"higher"` or
+#' `"lower"`; and its `options`. The other two give the choices of `kernel_type` and `estimator` in
+#' [cka()] and [hsic()].
 #'
 #' @return A data frame, or a character vector.
 #' @examples

@@ -21,7 +21,7 @@ sample_disagreement <- function(x, y, measure = "linear_cka", ..., standardize =
   }
   shares <- call_python(
     "similarity.disagreement",
-    x = send_matrix(x), y = send_matrix(y), options = list(...),
+    x = send_matrix(x), y = send_matrix(y), options = send_options(list(...)),
     measure = measure, standardize = standardize, drop_top = drop_top
   )
   structure(c(shares), names = row_names_of(x, y), class = c("repcheck_disagreement", "numeric"))

@@ -73,7 +73,8 @@ similarity <- function(mats, other = NULL, ..., measure = "linear_cka", permutat
   answer <- with_caught_conditions(caught, call_python(
     "similarity.compare",
     mats = send_source(mats), other = if (!is.null(other)) send_source(other),
-    options = options, measure = measure, labels = labels, permutations = permutations,
+    options = send_options(options),
+    measure = measure, labels = labels, permutations = permutations,
     groups = send_groups(groups), clusters = send_groups(clusters), series = series,
     interval = interval, paired = paired, standardize = standardize, drop_top = drop_top,
     random_state = send_seed(random_state)

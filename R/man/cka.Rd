@@ -8,7 +8,7 @@ All three terms use the same kernel and estimator, so a copy scores 1.
 
 Symmetric and at most 1. With "song" or "lange", scores can be negative.}
 \usage{cka(mats, kernel_type = NULL, estimator = NULL, ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{kernel_type}{One of "rbf", "linear", "rbf_mean", "rbf_dualmed", default "rbf".
 As in \code{hsic}.}
 \item{estimator}{One of "gretton", "song", "lange", default "gretton".

@@ -4,12 +4,12 @@
 \title{cknna: Kernels among shared neighbours}
 \description{Centred kernel nearest-neighbour alignment: CKA on the neighbours that two matrices share.
 
-Neighbours are as in \code{mutual_knn}. The kernel is the cosine or, with Euclidean neighbours, the
-product of the centred rows.
+Neighbours are as in \code{mutual_knn}. The kernel is the cosine or, with Euclidean neighbours or
+dissimilarities, the product of the centred rows.
 
 The published form is directed, and may pass 1. The other is symmetric.}
 \usage{cknna(mats, k = 10, form = "published", distance = "cosine", ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{k}{A whole number, default 10.
 The number of neighbours, less than the number of rows.}
 \item{form}{One of "published", "formula", default "published".

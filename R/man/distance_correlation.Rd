@@ -6,7 +6,7 @@
 
 Symmetric, from 0 to 1. Unrelated matrices with many columns score near 1.}
 \usage{distance_correlation(mats, ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{...}{Must be empty.}}
 \value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Szekely, Rizzo and Bakirov (2007), Measuring and testing dependence by correlation of

@@ -6,7 +6,7 @@
 
 Symmetric and not normalised; \code{cka} is the normalised form.}
 \usage{hsic(mats, kernel_type = NULL, estimator = NULL, ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{kernel_type}{One of "rbf", "linear", "rbf_mean", "rbf_dualmed", default "rbf".
 With d the distance between rows i and j: "rbf" is exp(-d^2 / (2 m^2)), where m is the
 exact median of all distances; "rbf_mean" is exp(-d^2 / mean(d^2)); "rbf_dualmed" is

@@ -9,7 +9,7 @@ Among distances that are equal up to rounding, the lower row ranks first.
 A directed distance: the score at [i, j] ranks the neighbours of matrix i in matrix j, so it is
 low where i tells much about j. A copy scores (k + 1) / n, and unrelated matrices 1.}
 \usage{information_imbalance(mats, k = 1, distance = "euclidean", ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{k}{A whole number, default 1.
 The number of neighbours, less than the number of rows.}
 \item{distance}{One of "euclidean", "cosine", default "euclidean".

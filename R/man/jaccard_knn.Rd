@@ -8,7 +8,7 @@ It is averaged over rows, with neighbours as in \code{mutual_knn}.
 
 Symmetric, from 0 to 1. By cosines, a matrix with a zero row has NaN, with a warning.}
 \usage{jaccard_knn(mats, k = 10, distance = "cosine", ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{k}{A whole number, default 10.
 The number of neighbours, less than the number of rows.}
 \item{distance}{One of "cosine", "euclidean", default "cosine".

@@ -10,7 +10,7 @@ works from the columns' or the rows' cross-products, whichever are cheaper.
 
 Symmetric and at most 1. Debiased scores can be negative.}
 \usage{linear_cka(mats, debiased = TRUE, ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ. Any may be a \code{dist}.}
 \item{debiased}{TRUE or FALSE, default TRUE.
 Use the "song" estimator of \code{hsic}, which needs 4 rows, in place of "gretton".}
 \item{...}{Must be empty.}}

@@ -18,9 +18,9 @@ A data frame, or a character vector.
 \description{
 \code{list_measures()} has a row for each \code{measure}: what it \code{compares}; whether it ignores a \code{shift},
 \code{scale}, \code{rotation}, \code{invertible_map} or \code{column_order}; whether it \code{streams}, is \code{symmetric}, is
-\code{bounded} by 1 and \code{has_chance}; which scores are \code{alike}, \code{"higher"} or \code{"lower"}; and its
-\code{options}. The other two give the choices of \code{kernel_type} and \code{estimator} in \code{\link[=cka]{cka()}} and
-\code{\link[=hsic]{hsic()}}.
+\code{bounded} by 1, \code{has_chance} and takes \code{dissimilarities}; which scores are \code{alike}, \code{"higher"} or
+\code{"lower"}; and its \code{options}. The other two give the choices of \code{kernel_type} and \code{estimator} in
+\code{\link[=cka]{cka()}} and \code{\link[=hsic]{hsic()}}.
 }
 \examples{
 list_measures()

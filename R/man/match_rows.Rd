@@ -7,7 +7,8 @@
 match_rows(mats, by = NULL)
 }
 \arguments{
-\item{mats}{A list of data frames, matrices or vectors. They may hold text, such as \code{groups}.}
+\item{mats}{A list of data frames, matrices or vectors. They may hold text, such as \code{groups}.
+A \code{dist} goes by its labels, and loses rows and columns together.}
 
 \item{by}{The name of the column that identifies a row. It is dropped, and gives the row names
 of all but a tibble. Without it, rows are matched by their names or, where there are none, by

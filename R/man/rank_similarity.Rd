@@ -10,7 +10,7 @@ ties are as in \code{mutual_knn}.
 
 Symmetric, from 0 to 1.}
 \usage{rank_similarity(mats, k = 10, distance = "cosine", ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{k}{A whole number, default 10.
 The number of neighbours, less than the number of rows.}
 \item{distance}{One of "cosine", "euclidean", default "cosine".

@@ -6,7 +6,7 @@
 
 A symmetric distance, from 0 upwards, in the units of the data.}
 \usage{rsm_difference(mats, norm = "fro", ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{norm}{"fro" or 2, default "fro".
 The root of the sum of squares, or the largest singular value.}
 \item{...}{Must be empty.}}

@@ -10,7 +10,7 @@ grows nearly as the cube of the rows.
 
 A symmetric distance, from 0 upwards.}
 \usage{rtd(mats, ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{...}{Must be empty.}}
 \value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
 \references{Barannikov, Trofimov, Balabin and Burnaev (2022), Representation topology divergence: a method

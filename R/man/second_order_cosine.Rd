@@ -9,7 +9,7 @@ It is averaged over rows, with distances and neighbours as in \code{mutual_knn}.
 Symmetric, from 0 to 1, or from -1 with similarities. A matrix with a zero row has no cosines,
 and so NaN. So has a pair in which some row's values are all 0. A warning names the row.}
 \usage{second_order_cosine(mats, k = 10, distance = "cosine", similarities = FALSE, ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{k}{A whole number, default 10.
 The number of neighbours, less than the number of rows.}
 \item{distance}{One of "cosine", "euclidean", default "cosine".

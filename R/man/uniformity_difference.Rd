@@ -8,7 +8,7 @@ Here d is the Euclidean distance, and a row's pairing with itself counts.
 
 A symmetric distance, from 0 to log n. It has no chance level.}
 \usage{uniformity_difference(mats, t = 2, sphere = FALSE, ...)}
-\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
 \item{t}{A number, default 2.
 How fast a pair's weight falls with its squared distance.}
 \item{sphere}{TRUE or FALSE, default FALSE.

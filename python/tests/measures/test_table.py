@@ -43,6 +43,8 @@ VARIANTS = [
         for kernel, estimator in [("linear", "lange"), ("rbf_mean", "song"), ("rbf_dualmed", None)]
     ),
     ("rsa", {"distance": "euclidean", "method": "pearson"}),
+    *(("rsa", {"method": method}) for method in ["kendall", "rho_a", "cosine"]),
+    *(("rsa", {"method": method}) for method in ["whitened_cosine", "whitened_correlation"]),
     ("pwcca", {"one_sided": True}),
     ("gulp", {"penalty": 0.05}),
     ("ridge_predictivity", {"penalties": [0.3, 30], "folds": 2}),

@@ -225,7 +225,7 @@ def test_moments_refuse_a_dominant_row():
         ("linear_cka", 9, {"debiased": "no"}, "True or False"),
         ("cka", 9, {"kernel_type": "poly"}, '"linear", "rbf", "rbf_mean" and "rbf_dualmed"'),
         ("rsa", 2, {}, "at least 3 rows"),
-        ("rsa", 9, {"method": "kendall"}, '"spearman" and "pearson"'),
+        ("rsa", 9, {"method": "tau"}, '"spearman", "pearson", "kendall"'),
         ("mutual_knn", 10, {}, "k=10 needs at least 11 rows.*smaller k"),
         ("jaccard_knn", 10, {"k": 0}, "at least 1"),
         ("second_order_cosine", 10, {"k": 2.5}, "whole number"),

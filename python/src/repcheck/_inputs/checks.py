@@ -18,7 +18,7 @@ from .dissimilarities import unpack_either
 from .identifiers import check_not_numbered
 from .matrix import Matrix, MatrixSet
 from .row_labels import check_row_labels
-from .squares import require_features
+from .squares import may_be_dissimilarities, require_features
 
 # Several measures multiply eight values together, which must stay inside float64.
 _SMALLEST_SCALE, _LARGEST_SCALE = 1e-30, 1e30
@@ -114,6 +114,8 @@ def device_matrices(items: list[Any], names: list[str]) -> list[Matrix] | None:
     if not all(
         size == 0 or _SMALLEST_SCALE < size < _LARGEST_SCALE for size in torch.stack(sizes).tolist()
     ):
+        return None
+    if any(map(may_be_dissimilarities, tensors, sizes)):
         return None
     return [
         Matrix(tensor, name, max(torch.finfo(tensor.dtype).eps, EPS64))

@@ -22,6 +22,7 @@ from .conditions import less_group_means, runs_by_group, without_conditions
 from .containers import Table
 from .matrix import Matrix, MatrixSet
 from .series import Runs, drift_window, is_serial, steps
+from .squares import distances_among
 
 _FOLDS, _SERIES_FOLDS, _DRIFTING_FOLDS = 20, 10, 5
 # From this many groups on, reversing the steps of some gives enough orders, and makes no seams.
@@ -94,7 +95,7 @@ def read_dependence(
 def _both(pairs: Indices, holds: Any) -> Mask:
     """Where it holds for both of two different matrices. Each is asked once at most."""
     known, so_far = np.full(pairs.max() + 1, -1), pairs[:, 0] != pairs[:, 1]
-    for side in pairs.T:
+    for side in sorted(pairs.T, key=lambda side: np.count_nonzero(np.bincount(side))):
         for index in np.flatnonzero(np.bincount(side[so_far])):
             if known[index] < 0:
                 known[index] = holds(index)
@@ -155,6 +156,11 @@ class Dependence:
         assert self.clusters is not None
         groups = np.zeros(self.n_rows, np.intp) if self.groups is None else self.groups
         return ClusterSwaps(self.clusters, groups)
+
+    @property
+    def cluster_strata(self) -> Indices:
+        """Clusters swap only within theirs."""
+        return self._swaps.strata
 
     def require_room_to_move(self) -> None:
         if self.clusters is not None and self._swaps.strata.max() == self.clusters.max():
@@ -220,6 +226,13 @@ class Dependence:
 
     def for_test(self, mats: MatrixSet, pairs: Indices) -> tuple[MatrixSet, "Dependence"]:
         """Rows that are as likely in any of their `orders`: steps, with conditions taken out."""
+        if mats.squares and self.tests_other_rows:
+            points, dependence = self.for_test(mats.each(lambda m: m.as_features()), pairs)
+            both = zip(mats, points, strict=True)
+            kinds = (
+                distances_among(new) if old.holds_dissimilarities else new for old, new in both
+            )
+            return MatrixSet(tuple(kinds), mats.labels), dependence
         count, dependence = len(mats), self
         if self.conditions is not None:  # their design takes the same steps
             require_memory(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.arrays import Floats
+from .._runtime.arrays import Floats, Indices
 from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, InputTypeError
 from .._runtime.pickling import public
@@ -64,6 +64,11 @@ class Dissimilarity:
     def labels(self) -> tuple[str, ...] | None:
         return self._labels
 
+    def _take(self, rows: Indices) -> "Dissimilarity":
+        kept = Dissimilarity(read_square(self, "values").take(rows))
+        kept._labels = self._labels and tuple(self._labels[row] for row in rows)
+        return kept
+
     def __len__(self) -> int:
         return count_of_samples(len(self._condensed))
 
@@ -98,6 +103,14 @@ def unpack_either(data: Any, name: str) -> Matrix:
     if getattr(data, "holds_dissimilarities", False) is True:
         return read_square(data, name)
     return recognised(unpack(data, name))
+
+
+def looks_like_dissimilarities(data: Any) -> bool:
+    """For a table that may hold anything."""
+    try:
+        return unpack_either(data, "the matrix").holds_dissimilarities
+    except InputTypeError:
+        return False
 
 
 def _only_count(labels: Any) -> bool:

@@ -13,6 +13,7 @@ from .._runtime.dialect import listing, literal, spell
 from .._runtime.errors import InputError, InputTypeError, warn
 from .checks import named_items
 from .containers import is_data_frame, unpack
+from .dissimilarities import Dissimilarity, looks_like_dissimilarities
 from .row_labels import comparable
 
 
@@ -36,6 +37,7 @@ def match_rows(mats: Any, by: str | None = None) -> Any:
     ----------
     mats : list or dict of matrices
         Data frames, Series or any other matrices. They may hold text, such as `groups`.
+        A `Dissimilarity` goes by its labels, and loses rows and columns together.
     by : str, optional
         The column that identifies a row. It is dropped, and becomes the index of a pandas frame.
         Without it, rows are matched by their labels or, where there are none, by position.
@@ -130,6 +132,10 @@ def _is_missing(keys: Any) -> Mask:
 
 def _split(data: Any, name: str, by: str | None) -> tuple[Any, Rows]:
     """The table without `by`, and its rows."""
+    if isinstance(data, Dissimilarity):
+        if by is not None and data.labels is None:
+            raise InputError(f"To be matched by {literal(by)}, {name} must have those as labels.")
+        return data, Rows(name, np.ones(len(data), bool), data.labels and np.array(data.labels))
     is_pandas = isinstance(data, pd.DataFrame | pd.Series)
     columns = list(data.columns) if is_data_frame(data) else []
     if by is not None and columns.count(by) != 1 and not (is_pandas and data.index.name == by):
@@ -167,6 +173,17 @@ def _complete_rows(data: Any, name: str) -> Mask:
 
 
 def _take(table: Any, rows: Indices) -> Any:
+    if isinstance(table, Dissimilarity):
+        return table._take(rows)
+    shape: Any = getattr(table, "shape", ())
+    if len(shape) == 2 and shape[0] == shape[1] and looks_like_dissimilarities(table):
+        if isinstance(table, pd.DataFrame):
+            return table.iloc[rows, rows]
+        return _take_rows(table, rows)[:, rows.tolist()]
+    return _take_rows(table, rows)
+
+
+def _take_rows(table: Any, rows: Indices) -> Any:
     if isinstance(table, list | tuple):
         return [table[row] for row in rows]
     if isinstance(table, pd.DataFrame | pd.Series):

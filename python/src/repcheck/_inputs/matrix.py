@@ -101,6 +101,10 @@ class Matrix:
     def take(self, rows: slice | Indices) -> "Matrix":
         return replace(self, values=self.values[rows], row_labels=None, samples=None)
 
+    def as_features(self) -> "Matrix":
+        """For what must add and subtract rows. Dissimilarities give their principal coordinates."""
+        return self
+
     @property
     def sample_rows(self) -> slice:
         return slice(None, None, max(1, self.n_rows // _SAMPLE_ROWS))
@@ -125,10 +129,14 @@ class Matrix:
 
 @dataclass(frozen=True, eq=False)
 class MatrixSet:
-    """Matrices with the same rows. `labels` are the user's names, or positions."""
+    """Matrices with the same rows. `labels` are the user's names, or positions.
+
+    `confounds` are not compared, but lose and keep the same rows.
+    """
 
     matrices: tuple[Matrix, ...]
     labels: tuple[str, ...]
+    confounds: tuple[Matrix, ...] = ()
 
     def __len__(self) -> int:
         return len(self.matrices)
@@ -160,7 +168,7 @@ class MatrixSet:
         return self if self.device is None else self.each(Matrix.on_host)
 
     def each(self, change: Callable[[Matrix], Matrix]) -> "MatrixSet":
-        return MatrixSet(tuple(map(change, self)), self.labels)
+        return MatrixSet(tuple(map(change, self)), self.labels, tuple(map(change, self.confounds)))
 
     @property
     def squares(self) -> list[Matrix]:
@@ -171,7 +179,8 @@ class MatrixSet:
         return [matrix.is_constant() for matrix in self]
 
     def select(self, indices: list[int]) -> "MatrixSet":
-        return MatrixSet(tuple(self[i] for i in indices), tuple(self.labels[i] for i in indices))
+        labels = tuple(self.labels[i] for i in indices)
+        return MatrixSet(tuple(self[i] for i in indices), labels, self.confounds)
 
     def take(self, rows: slice | Indices) -> "MatrixSet":
         return self.each(lambda matrix: matrix.take(rows))

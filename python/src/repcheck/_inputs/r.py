@@ -9,6 +9,7 @@ from .._runtime.errors import InputTypeError
 from .._runtime.memory import require_room_for_pairs
 from .checks import BYTES_PER_PAIR, NamedItems, named_items
 from .containers import Table
+from .dissimilarities import looks_like_dissimilarities
 
 
 def table(sent: dict[str, Any]) -> Table:
@@ -32,8 +33,20 @@ def matrices(sent: dict[str, Any], argument: str = "mats") -> NamedItems:
     return _named(list(map(table, sent["items"])), sent["names"])
 
 
+def measure_options(sent: dict[str, Any] | None) -> dict[str, Any]:
+    """From R's `send_options()`."""
+    options = dict(sent or {})
+    if options.get("partial") is not None:
+        options["partial"] = matrices(options["partial"], "partial")
+    return options
+
+
 def _named(items: list[Any], names: list[str]) -> NamedItems:
     return NamedItems(items, [name or position(index) for index, name in enumerate(names)])
+
+
+def is_bare_square(x: dict[str, Any]) -> bool:
+    return looks_like_dissimilarities(table(x))
 
 
 def check_count(count: int) -> None:

@@ -9,6 +9,7 @@ from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.devices import device_of, library_of
 from .._runtime.memory import require_memory
 from .matrix import Matrix
+from .squares import Square
 
 _STRETCH_ROWS, _LEAST_STRETCHES, _SAMPLE_VALUES, _SAMPLED_SHARE = 32, 8, 2**14, 1 / 32
 MOST_COLUMNS, _MOST_STRETCHES, TINY = 1024, 256, 1e-280
@@ -56,7 +57,8 @@ class Runs(NamedTuple):
 
 def sampled(matrix: Matrix, rows: Indices, most_columns: int = MOST_COLUMNS) -> Floats:
     """A copy of those rows, in evenly spaced columns."""
-    return matrix.block(rows, _spaced_columns(matrix, most_columns))
+    features = matrix.as_features()
+    return features.block(rows, _spaced_columns(features, most_columns))
 
 
 def _spaced_columns(matrix: Matrix, most: int) -> slice:
@@ -88,6 +90,11 @@ def _weightings(values: Any) -> Any:
 def _products_in_stretches(matrix: Matrix, runs: Runs, places: Indices) -> tuple[Floats, Indices]:
     """Of the centred rows in each line of `places`, under each weighting. And their runs' sizes."""
     rows, run = runs.rows[places.ravel()], runs.run[places.ravel()]
+    if isinstance(matrix, Square):
+        products, (count, side) = matrix.products(rows), places.shape
+        centred_by_run(products, run)
+        sharing = centred_by_run(products.T, run).reshape(places.shape)
+        return np.einsum("sisj->sij", products.reshape(count, side, count, side))[None], sharing
     if stays := matrix.device is not None and run[0] == run[-1]:
         values = matrix.values[:, _spaced_columns(matrix, MOST_COLUMNS)][rows].double()
     else:

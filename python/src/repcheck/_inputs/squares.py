@@ -8,10 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices
-from .._runtime.dialect import literal, position, spell
-from .._runtime.errors import InputError, InputTypeError
+from .._runtime.dialect import listing, literal, position, spell
+from .._runtime.errors import InputError, InputTypeError, warn
+from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
-from .matrix import Matrix
+from .matrix import Matrix, MatrixSet
+
+# As shares of the largest value. Files keep about six digits, and distances from dot products half.
+_LEAST_ROUNDING, _MOST_ROUNDING = 1e-5, 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,56 @@ class Square(Matrix):
     def condensed(self) -> Floats:
         """The pairs in SciPy's order."""
         return np.concatenate([row[i + 1 :] for i, row in enumerate(self.values)])
+
+    @cached_property
+    def least(self) -> float:
+        """0 unless some are negative."""
+        return float(self.values.min())
+
+    def products(self, rows: Indices) -> Floats:
+        """Once centred on both sides, those of points that are this far apart."""
+        return np.square(np.maximum(self.values[np.ix_(rows, rows)], 0)) / -2
+
+    def as_features(self) -> Matrix:
+        return self._coordinates
+
+    @cached_property
+    def _coordinates(self) -> Matrix:
+        require_memory(
+            4 * self.values.nbytes,
+            f"Placing the samples of {self.name} in space, to treat them as a series,",
+            "Use fewer samples, or turn series off if they are independent.",
+        )
+        products = self.products(np.arange(self.n_rows))
+        products -= products.mean(axis=0)
+        variances, axes = np.linalg.eigh(products - products.mean(axis=1, keepdims=True))
+        # Axes no longer than the imaginary ones are noise, which a probe might weigh equally.
+        kept = variances >= min(max(1e-10 * variances[-1], -variances[0]), variances[-1])
+        return Matrix(axes[:, kept] * np.sqrt(np.abs(variances[kept])), self.name)
+
+
+def distances_among(points: Matrix) -> Square:
+    from scipy.spatial.distance import pdist
+
+    return Square(square_of(pdist(points.dense())), points.name)
+
+
+def as_lengths(mats: MatrixSet) -> MatrixSet:
+    """For a measure that squares dissimilarities, which would turn the negative ones round."""
+    if not (negative := [m for m in mats if isinstance(m, Square) and m.least < 0]):
+        return mats
+    warn(
+        f"Some dissimilarities of {listing(m.name for m in negative)} are negative. This measure "
+        "takes them for lengths, so those count as 0. rsa takes them as they are, and its "
+        'method "whitened_cosine" is the linear CKA of squared distances such as crossnobis.'
+    )
+    return mats.each(lambda m: replace(m, values=np.maximum(m.values, 0)) if m in negative else m)
+
+
+def words_for_bare(matrices: Iterable[Matrix]) -> tuple[str, ...]:
+    """For a heading."""
+    bare = [matrix.name for matrix in matrices if isinstance(matrix, Square) and matrix.was_bare]
+    return (f"{listing(bare, 4)} taken for dissimilarities",) if bare else ()
 
 
 def square_of(condensed: Floats) -> Floats:
@@ -87,6 +141,12 @@ def recognised(matrix: Matrix) -> Matrix:
     return _evened(matrix, _labels_of_both_sides(matrix), was_bare=True)
 
 
+def may_be_dissimilarities(values: Any, largest: Any) -> bool:
+    """A quick look at the diagonal, which a GPU can take too."""
+    is_square = values.shape[0] == values.shape[1] > 2
+    return is_square and bool(abs(values.diagonal()).max() < _MOST_ROUNDING * largest)
+
+
 def needs_features(what: str, name: str, was_bare: bool = False) -> InputTypeError:
     kind = spell(python="a Dissimilarity", r="a dist object")
     found = (
@@ -111,8 +171,7 @@ def require_features(matrices: Iterable[Matrix], what: str) -> None:
 def _fault(matrix: Matrix) -> str | None:
     """Why a finite square does not hold dissimilarities."""
     values = matrix.values if isinstance(matrix.values, np.ndarray) else matrix.dense()
-    # Distances from dot products keep half the digits, and files keep about six.
-    share = float(np.clip(4 * np.sqrt(matrix.eps), 1e-5, 1e-2))
+    share = float(np.clip(4 * np.sqrt(matrix.eps), _LEAST_ROUNDING, _MOST_ROUNDING))
     rounding = share * max(float(values.max()), -float(values.min()))
     diagonal = values.diagonal().astype(np.float64)
     if abs(diagonal[row := int(np.abs(diagonal).argmax())]) > rounding:

@@ -54,6 +54,7 @@ class HSIC(TilesMeasure):
     """
 
     _kernel: Callable[[Matrix], PairValues]
+    needs_lengths = True
 
     def __init__(self, kernel_type: str | None = None, estimator: str | None = None) -> None:
         self._kernel_type = choice("kernel_type", kernel_type, _KERNELS, "rbf")

@@ -31,8 +31,8 @@ class _Form(NamedTuple):
 class CKNNA(NeighbourMeasure):
     """Centred kernel nearest-neighbour alignment: CKA on the neighbours that two matrices share.
 
-    Neighbours are as in `mutual_knn`. The kernel is the cosine or, with Euclidean neighbours, the
-    product of the centred rows.
+    Neighbours are as in `mutual_knn`. The kernel is the cosine or, with Euclidean neighbours or
+    dissimilarities, the product of the centred rows.
 
     The published form is directed, and may pass 1. The other is symmetric.
 
@@ -58,7 +58,7 @@ class CKNNA(NeighbourMeasure):
     1.0
     """
 
-    working_tables = 10
+    working_tables, needs_lengths = 10, True
 
     def __init__(self, k: int = 10, form: str = "published", distance: str = "cosine") -> None:
         super().__init__(k, distance)
@@ -69,15 +69,10 @@ class CKNNA(NeighbourMeasure):
         return super().for_job(source, job)
 
     def prepare(self, matrix: Matrix) -> Any:
-        neighbours, mean = super().prepare(matrix), weighted_row(matrix)
-        blocks = map(matrix.block, matrix.row_blocks())
-        if self.distance == "euclidean":  # whose kernel has centred rows already
-            own = others = np.concatenate([np.square(b - mean).sum(axis=1) for b in blocks]) / 2
-        else:
-            own = others = np.full(matrix.n_rows, 0.5)
-            if not self._masks_first:
-                mean = weighted_row(matrix, 1 / (lengths := row_lengths(matrix)))
-                own = own - np.concatenate([block @ mean for block in blocks]) / lengths
+        from .._tiles.nearest import neighbours_of
+
+        distance = "euclidean" if matrix.holds_dissimilarities else self.distance
+        neighbours, (own, others) = neighbours_of(matrix, distance, self.k), self._offsets(matrix)
         form = self._form(neighbours, own, others, neighbours.table, neighbours.squared)
         if np.isnan(form.norm):
             raise Undefined(
@@ -85,6 +80,21 @@ class CKNNA(NeighbourMeasure):
                 "so there is nothing to normalise by. Use another k."
             )
         return form
+
+    def _offsets(self, matrix: Matrix) -> tuple[Floats, Floats]:
+        blocks = map(matrix.block, matrix.row_blocks())
+        if matrix.holds_dissimilarities:
+            means = np.concatenate([np.square(block).mean(axis=1) for block in blocks])
+            return (halves := (means - means.mean() / 2) / 2), halves
+        if self.distance == "euclidean":  # whose kernel has centred rows already
+            mean = weighted_row(matrix)
+            halves = np.concatenate([np.square(b - mean).sum(axis=1) for b in blocks]) / 2
+            return halves, halves
+        halves = np.full(matrix.n_rows, 0.5)
+        if self._masks_first:
+            return halves, halves
+        mean = weighted_row(matrix, 1 / (lengths := row_lengths(matrix)))
+        return halves - np.concatenate([block @ mean for block in blocks]) / lengths, halves
 
     def reordered(self, form: _Form, order: Indices) -> _Form:
         table, squared = form.neighbours.in_order(order)

@@ -1,7 +1,6 @@
 """The linear kernel on the feature side, and the choice of a side."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -40,7 +39,7 @@ def sample_side_is_cheaper(source: Source, job: Job) -> bool:
     if isinstance(source, Moments):
         return False
     count, widths, n_mats = source.n_rows, np.array(source.widths, float), len(source)
-    if count <= _ALWAYS_SAMPLE_SIDE:
+    if count <= _ALWAYS_SAMPLE_SIDE or source.squares:
         return True
     own = widths @ widths / 2
     between = job.share * (widths.sum() ** 2 / 2 - own)
@@ -60,7 +59,15 @@ def sample_side_is_cheaper(source: Source, job: Job) -> bool:
 def linear_kernels(mats: MatrixSet, centring: Centring) -> Callable[[Matrix], PairValues]:
     kept = sum(8 * m.n_rows * min(m.n_rows, m.width) for m in mats)
     has_room = can_spare(kept, _KEPT_BYTES)
-    return partial(LinearKernel, has_room=has_room, diagonal_counts=centring.reads_diagonal)
+
+    def kernel(matrix: Matrix) -> PairValues:
+        if not matrix.holds_dissimilarities:
+            return LinearKernel(matrix, has_room=has_room, diagonal_counts=centring.reads_diagonal)
+        from .._tiles.kernels import products_of_points
+
+        return products_of_points(matrix)
+
+    return kernel
 
 
 class FeatureSide(MomentsMeasure):

@@ -76,7 +76,7 @@ class TilesComparison(Comparison):
             return super().variance_sums()
         return self._sums.double_centred_sums()
 
-    def disagreement(self, i: int, j: int) -> Floats:
+    def disagreement(self, i: int, j: int) -> Floats | None:
         return self._sums.row_differences(i, j)
 
     def _scaled(self, products: Floats, pairs: Indices) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._inputs.matrix import MatrixSet
+from .._inputs.squares import as_lengths
 from .._moments.concentration import sums_of_rows, sums_of_spread
 from .._moments.moments import Moments
 from .._moments.spread import each_matrix
@@ -33,6 +34,8 @@ class Measure(ABC):
 
     # Whether it compares the rows' own products, and whether it is a CKA with the unbiased HSIC.
     is_linear = is_debiased = False
+    # Whether it takes dissimilarities for lengths, which cannot be negative.
+    needs_lengths = False
 
     @abstractmethod
     def prepare(self, matrix: Any) -> Any:
@@ -51,6 +54,18 @@ class Measure(ABC):
         It only ever comes second in `compare`.
         """
         return None
+
+    def shown(self, options: dict[str, Any]) -> dict[str, Any]:
+        """The options as a result keeps them: with words in place of data."""
+        return options
+
+    def with_confounds(self, source: Source) -> Source:
+        """The source, with any matrices that the options hold."""
+        return source
+
+    def given_confounds(self, mats: MatrixSet, in_time: bool) -> tuple["Measure", Floats]:
+        """For tests: a measure that leaves no trace of them, and how far they set rows apart."""
+        raise NotImplementedError
 
     def for_job(self, source: Source, job: Job) -> "Measure":
         """May refuse these matrices, or give an equal measure that is cheaper for them."""
@@ -153,6 +168,8 @@ class Prepared:
         if isinstance(source, MatrixSet) and source.device is not None:
             there = measure.for_device(source, job)
             measure, source = (measure, source.on_host()) if there is None else (there, source)
+        if isinstance(source, MatrixSet) and measure.needs_lengths:
+            source = as_lengths(source)
         self.n_rows = source.n_rows
         constant, reasons = np.array(source.constant()), []
         kept, self._place = np.flatnonzero(~constant), np.full(len(source), -1)

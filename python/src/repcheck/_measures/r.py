@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._inputs.r import measure_options
 from .._runtime.arrays import Floats
 from .._streaming.r import source
 from . import table
@@ -11,7 +12,7 @@ __all__ = ["list_measures", "pairwise", "repsim_hsic", "repsim_kernels"]
 
 
 def pairwise(measure: str, mats: dict[str, Any], options: dict[str, Any]) -> Floats:
-    return table.MEASURES[measure].function(source(mats), **(options or {}))
+    return table.MEASURES[measure].function(source(mats), **measure_options(options))
 
 
 def list_measures() -> dict[str, list[Any]]:

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._inputs.matrix import Matrix
+from .._inputs.squares import require_features
 from .._runtime.arrays import Floats, Indices
 from .._runtime.dialect import position
 from .._runtime.errors import InputError, warn
@@ -50,13 +52,18 @@ class SecondOrderCosine(MeanOverRows):
     1.0
     """
 
-    working_tables = 10
+    working_tables, needs_lengths = 10, True
 
     def __init__(self, k: int = 10, distance: str = "cosine", similarities: bool = False) -> None:
         super().__init__(k, distance)
         self.similarities = flag("similarities", similarities)
         if self.similarities and self.distance != "cosine":
             raise InputError('similarities are cosines, so they need distance="cosine".')
+
+    def prepare(self, matrix: Matrix) -> Any:
+        if self.similarities:
+            require_features([matrix], "Comparing cosines")
+        return super().prepare(matrix)
 
     def values(self, squared: Floats) -> Floats:
         """Up to a factor, from the squared distances that `Neighbours` gives."""

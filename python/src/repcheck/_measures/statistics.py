@@ -7,6 +7,7 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._inputs.rows import row_lengths, weighted_row
+from .._inputs.squares import require_features
 from .._moments.spread import Spread
 from .._runtime.dialect import listing, literal
 from .._runtime.errors import Undefined, warn
@@ -88,6 +89,8 @@ class UniformityDifference(_Difference, OnPairsOfRows):
     0.347
     """
 
+    needs_lengths = True
+
     def __init__(self, t: float = 2, sphere: bool = False) -> None:
         self._rate = positive_number("t", t)
         self._distance = "cosine" if flag("sphere", sphere) else "euclidean"
@@ -96,6 +99,8 @@ class UniformityDifference(_Difference, OnPairsOfRows):
         """Plus log n, which all matrices share."""
         from .._tiles.kernels import gaussian_kernel
 
+        if self._distance == "cosine":
+            require_features([matrix], "Scaling rows to length 1")
         count, none = matrix.n_rows, slice(0, 0)
         kernel = View(gaussian_kernel(matrix, self._distance, self._rate), np.zeros(count))
         return float(np.log1p(walk([kernel], none, none).rows.sum() / count))

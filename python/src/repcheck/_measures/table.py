@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from .._inputs.matrix import MatrixSet
+from .._inputs.squares import require_features
 from .._runtime.arrays import Floats
 from .._runtime.dialect import listing
 from .._runtime.errors import InputTypeError
 from .._runtime.forks import cached_property
 from .._runtime.threads import computation
-from .._streaming.sources import needs_all_rows, read_source
+from .._streaming.sources import Source, needs_all_rows, read_source
 from .cca import CCA, PWCCA, SVCCA
 from .cka import CKA, HSIC, DistanceCorrelation, LinearCKA
 from .cknna import CKNNA
@@ -54,7 +56,11 @@ Condition = Mapping[str, tuple[Any, ...]] | None
 ALWAYS: Condition = {}
 _YANAI: Condition = {"summary_type": (None, "yanai")}
 _DEFAULT_KERNEL: Condition = {"kernel_type": ("rbf", None), "estimator": ("gretton", None)}
-_DEFAULT_RSA: Condition = {"distance": ("correlation",), "method": ("spearman",)}
+_DEFAULT_RSA: Condition = {
+    "distance": ("correlation",),
+    "method": ("spearman",),
+    "partial": (None,),
+}
 
 _ANY_MAP = frozenset(INVARIANCES)
 _SHAPE = _ANY_MAP - {"invertible map"}
@@ -62,6 +68,7 @@ _COLUMNS = _SHAPE - {"rotation"}
 _ANGLES = _SHAPE - {"shift"}
 _RIGID = _SHAPE - {"scale"}
 _ROWS, _MOMENTS = frozenset({"rows"}), frozenset({"rows", "moments"})
+_PAIRS = _ROWS | {"dissimilarities"}
 _DISTANCE: dict[str, Any] = {"bounded": False, "lower_is_alike": True}
 _STATISTIC: dict[str, Any] = _DISTANCE | {"has_chance": False, "weighs_variance": False}
 
@@ -96,6 +103,14 @@ class Row:
     @property
     def streams(self) -> bool:
         return "moments" in self.accepts
+
+    @property
+    def takes_dissimilarities(self) -> bool:
+        return "dissimilarities" in self.accepts
+
+    def require_accepted(self, source: Source) -> None:
+        if isinstance(source, MatrixSet) and not self.takes_dissimilarities:
+            require_features(source, self.name)
 
     @property
     def sign(self) -> int:
@@ -137,6 +152,8 @@ class Row:
         def scores(mats: Any, *args: Any, **options: Any) -> Floats:
             measure = self.with_options(*args, **options)
             source, _ = read_source(mats, None, None if self.streams else needs_all_rows(self.name))
+            self.require_accepted(source)
+            source = measure.with_confounds(source)
             chosen = dict(zip(self.defaults, args, strict=False)) | options
             pairs = all_pairs(len(source), self.is_symmetric(chosen))
             return as_square(pairs, Prepared(measure, source).scores(pairs))
@@ -156,6 +173,8 @@ class Row:
         mats = (
             f"mats : list or dict of M matrices{', or an Accumulator' * self.streams}\n"
             "    The same samples in the rows of each; the columns may differ.\n"
+            + "    Any may be a `Dissimilarity`.\n"
+            * self.takes_dissimilarities
         )
         returns = "Returns\n-------\nndarray of shape (M, M)"
         return "\n\n".join([summary, (heading + mats + options).rstrip(), returns, *sections])
@@ -163,21 +182,22 @@ class Row:
 
 # fmt: off
 _TABLE = [
-    Row("linear_cka", LinearCKA, "Dot products between samples", _SHAPE, _MOMENTS,
+    Row("linear_cka", LinearCKA, "Dot products between samples", _SHAPE, _MOMENTS | _PAIRS,
         ALWAYS, ALWAYS, has_shares=True),
     Row("feature_corrected_cka", FeatureCorrectedCKA, "Dot products, from a sample of the units",
         _SHAPE - {"rotation"}, _ROWS, ALWAYS, bounded=False),
-    Row("cka", CKA, "Kernels between samples", _SHAPE, _ROWS, ALWAYS, {"estimator": ("song",)},
+    Row("cka", CKA, "Kernels between samples", _SHAPE, _PAIRS, ALWAYS, {"estimator": ("song",)},
         has_shares=True),
-    Row("hsic", HSIC, "Kernels, not normalised", _SHAPE, _ROWS, ALWAYS, _DEFAULT_KERNEL,
+    Row("hsic", HSIC, "Kernels, not normalised", _SHAPE, _PAIRS, ALWAYS, _DEFAULT_KERNEL,
         bounded=False),
     Row("dot_product", DotProduct, "Raw cross-products", _ANGLES - {"scale"}, _MOMENTS, ALWAYS,
         bounded=False),
-    Row("distance_correlation", DistanceCorrelation, "Distances between samples", _SHAPE,
+    Row("distance_correlation", DistanceCorrelation, "Distances between samples", _SHAPE, _PAIRS,
         has_shares=True),
-    Row("rsa", RSA, "Ranks of dissimilarities", _ANGLES - {"rotation"}, _ROWS,
+    Row("rsa", RSA, "Ranks of dissimilarities", _ANGLES - {"rotation"}, _PAIRS,
         ALWAYS, _DEFAULT_RSA, has_shares=True),
-    Row("rsm_difference", RSMDifference, "Distances, in their own units", _RIGID, **_DISTANCE),
+    Row("rsm_difference", RSMDifference, "Distances, in their own units", _RIGID, _PAIRS,
+        **_DISTANCE),
 
     Row("procrustes", Procrustes, "Shapes, after the best rotation", _SHAPE, _MOMENTS,
         has_shares=True),
@@ -216,26 +236,26 @@ _TABLE = [
     Row("ridge_predictivity", RidgePredictivity, "Held-out predictions of each unit",
         _RIGID - {"rotation"}, directed=ALWAYS, weighs_variance=False, may_miss=True),
 
-    Row("mutual_knn", MutualKNN, "Shared nearest neighbours", _ANGLES, _ROWS, ALWAYS,
+    Row("mutual_knn", MutualKNN, "Shared nearest neighbours", _ANGLES, _PAIRS, ALWAYS,
         has_shares=True),
-    Row("jaccard_knn", JaccardKNN, "Overlap of nearest neighbours", _ANGLES, _ROWS, ALWAYS,
+    Row("jaccard_knn", JaccardKNN, "Overlap of nearest neighbours", _ANGLES, _PAIRS, ALWAYS,
         has_shares=True),
-    Row("rank_similarity", RankSimilarity, "Ranks of shared neighbours", _ANGLES, _ROWS, ALWAYS,
+    Row("rank_similarity", RankSimilarity, "Ranks of shared neighbours", _ANGLES, _PAIRS, ALWAYS,
         has_shares=True),
     Row("second_order_cosine", SecondOrderCosine, "Distances to nearest neighbours", _ANGLES,
-        has_shares=True),
-    Row("cknna", CKNNA, "Kernels among shared neighbours", _ANGLES, bounded=False,
+        _PAIRS, has_shares=True),
+    Row("cknna", CKNNA, "Kernels among shared neighbours", _ANGLES, _PAIRS, bounded=False,
         directed={"form": ("published",)}, may_miss=True),
     Row("information_imbalance", InformationImbalance, "Ranks of the other's neighbours", _SHAPE,
-        _ROWS, ALWAYS, directed=ALWAYS, may_miss=True, **_DISTANCE),
-    Row("rtd", RTD, "Scales at which clusters merge", _SHAPE, **_DISTANCE),
+        _PAIRS, ALWAYS, directed=ALWAYS, may_miss=True, **_DISTANCE),
+    Row("rtd", RTD, "Scales at which clusters merge", _SHAPE, _PAIRS, **_DISTANCE),
 
     Row("magnitude_difference", MagnitudeDifference, "Lengths of the mean rows",
         _RIGID - {"shift"}, _MOMENTS, **_STATISTIC),
     Row("concentricity_difference", ConcentricityDifference, "Angles with the mean row", _ANGLES,
         **_STATISTIC),
     Row("uniformity_difference", UniformityDifference, "How crowded the rows are", _RIGID,
-        **_STATISTIC),
+        _PAIRS, **_STATISTIC),
 ]
 # fmt: on
 MEASURES = {row.name: row for row in _TABLE}
@@ -249,7 +269,8 @@ def list_measures() -> "pd.DataFrame":
     DataFrame
         `measure` and `compares`; whether it ignores a `shift`, `scale`, `rotation`,
         `invertible_map` or `column_order`; whether it `streams`, is `symmetric`, is `bounded` by
-        1 and `has_chance`; which scores are `alike`, "higher" or "lower"; and its `options`.
+        1, `has_chance` and takes `dissimilarities`; which scores are `alike`, "higher" or "lower";
+        and its `options`.
 
     Examples
     --------
@@ -263,7 +284,7 @@ def list_measures() -> "pd.DataFrame":
         {"measure": row.name, "compares": row.compares}
         | {name.replace(" ", "_"): name in row.invariances for name in INVARIANCES}
         | {"streams": row.streams, "symmetric": row.is_symmetric({}), "bounded": row.bounded}
-        | {"has_chance": row.has_chance}
+        | {"has_chance": row.has_chance, "dissimilarities": row.takes_dissimilarities}
         | {"alike": "lower" if row.lower_is_alike else "higher", "options": ", ".join(row.defaults)}
         for row in MEASURES.values()
     )

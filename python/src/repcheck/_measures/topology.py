@@ -39,6 +39,8 @@ class RTD(OnPairsOfRows):
     0.5
     """
 
+    needs_lengths = True
+
     def for_job(self, source: Source, job: Job) -> OnPairsOfRows:
         way_out = "Average the scores of random subsets of a few hundred rows."
         if source.n_rows > _MOST_ROWS:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.matrix import Matrix
+from .._inputs.squares import Square
 from .._runtime.arrays import slices
 from .._runtime.sharing import shared
 from .spread import Spread
@@ -33,12 +34,26 @@ def sums_of_spread(spread: Spread) -> Sums:
 @shared
 def sums_of_rows(matrix: Matrix) -> Sums:
     """Single precision is plenty for a ratio, where the data has no more and its range allows."""
+    if isinstance(matrix, Square):
+        return _sums_of_square(matrix)
     if matrix.values.dtype == np.float32:
         with np.errstate(all="ignore"):
             sums = _sums(matrix, np.float32)
         if 1e-20 < sums[0] < 1e30:
             return sums
     return _sums(matrix, np.float64)
+
+
+def _sums_of_square(square: Square) -> Sums:
+    """Those of points that are this far apart."""
+    count, means, total = square.n_rows, np.empty(square.n_rows), 0.0
+    for rows in square.row_blocks():
+        halves = np.square(np.maximum(square.values[rows], 0)) / 2
+        means[rows] = halves.mean(axis=1)
+        total += float(np.vdot(halves, halves))
+    norms = 2 * means - means.mean()
+    centred = total - 2 * count * (means @ means) + means.sum() ** 2
+    return float(norms.sum()), float(centred), float(norms @ norms)
 
 
 def _sums(matrix: Matrix, dtype: Any) -> Sums:

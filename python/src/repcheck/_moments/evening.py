@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.matrix import Matrix, MatrixSet
+from .._inputs.squares import require_features
 from .._runtime.arrays import EPS64, Floats
 from .._runtime.blas import scipy_linalg
 from .._runtime.errors import InputError
@@ -31,6 +32,7 @@ class Evening:
     def applied(self, mats: MatrixSet) -> MatrixSet:
         if not self.chosen:
             return mats
+        require_features(mats, next(iter(self.chosen)))
         for matrix in mats:
             if self.drop_top >= min(matrix.width, matrix.n_rows - 1):
                 raise InputError(

@@ -30,7 +30,7 @@ def sample_disagreement(
 
     Parameters
     ----------
-    x, y : matrix
+    x, y : matrix or Dissimilarity
         The same samples in the rows of both.
     measure : str, default "linear_cka"
         "linear_cka", "cka", "distance_correlation", "rsa", "procrustes", "aligned_cosine",
@@ -42,7 +42,7 @@ def sample_disagreement(
 
     Returns
     -------
-    ndarray of shape (n_samples,), or a Series for pandas input
+    ndarray of shape (n_samples,), or a Series for pandas input or labelled dissimilarities
         Never negative. The shares add up to 1 - score.
 
     Examples
@@ -63,15 +63,20 @@ def sample_disagreement(
             )
         )
     chosen, evening = row.with_options(**options), Evening.checked(standardize, drop_top)
-    mats = read_pair(x, y)
-    prepared = Prepared(chosen, evening.applied(mats))
+    mats = read_pair(x, y, None if row.takes_dissimilarities else row.name)
+    prepared = Prepared(chosen, chosen.with_confounds(evening.applied(mats)))
     score = prepared.scores(np.array([[0, 1]]))[0]
     shares: Floats | None = np.full(mats.n_rows, np.nan)
     if not np.isnan(score):
         shares = prepared.disagreement(0, 1)
-        assert shares is not None
+        if shares is None:
+            raise InputError(
+                f"With these options {row.name} is no sum over rows, so it has no shares."
+            )
         shares = shares * ((1 - score) / (shares.sum() or 1))
     labels = next((m.row_labels for m in mats if hasattr(m.row_labels, "to_series")), None)
+    if labels is None:
+        labels = next((m.row_labels for m in mats.squares if m.row_labels is not None), None)
     if labels is None:
         return shares
     import pandas as pd
@@ -79,5 +84,5 @@ def sample_disagreement(
     return pd.Series(shares, labels, name="disagreement")
 
 
-def read_pair(x: Any, y: Any) -> MatrixSet:
-    return read_named([x, y], ["x", "y"], ["x", "y"])
+def read_pair(x: Any, y: Any, features_for: str | None = "SVCCA") -> MatrixSet:
+    return read_named([x, y], ["x", "y"], ["x", "y"], features_for=features_for)

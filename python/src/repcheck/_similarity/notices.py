@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._inputs.matrix import MatrixSet
 from .._moments.concentration import MANY_COLUMNS, SPREAD_OUT
 from .._runtime.arrays import Floats
 from .._runtime.dialect import listing, literal
@@ -17,6 +18,8 @@ _FEW_ROWS = 1 / 8
 def warn_if_carried(source: Source, ranks: Floats, rows: Floats) -> None:
     """`ranks` and `rows` are each matrix's effective numbers of directions and of rows."""
     is_large = np.minimum(source.widths, source.n_rows) >= MANY_COLUMNS
+    if isinstance(source, MatrixSet):  # they have no columns to even out
+        is_large &= [not matrix.holds_dissimilarities for matrix in source]
     by_rows = is_large & (rows < _FEW_ROWS * source.n_rows) & (ranks < SPREAD_OUT)
     by_direction = is_large & (ranks < _ONE_DIRECTION)
 

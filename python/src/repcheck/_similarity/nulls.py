@@ -39,7 +39,7 @@ def null_scores(
 
 def effective_size(matrix: Matrix) -> float:
     """Its rows times the dimensions that share its variance. A null's variance goes as 1 / this."""
-    if matrix.n_rows * matrix.width < _STEADY_SIZE / 4:
+    if matrix.holds_dissimilarities or matrix.n_rows * matrix.width < _STEADY_SIZE / 4:
         return 0
     sample = matrix.block(matrix.sample_rows)
     sample = sample - sample.mean(axis=0)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.r import table
+from .._inputs.r import measure_options, table
 from .._runtime.arrays import Floats
 from .._runtime.options import generator
 from .._runtime.r import answer_of
@@ -65,7 +65,7 @@ def compare(mats: Sent, other: Sent | None, options: Any, labels: Any, **setting
         labelled(list(map(_measure, sent)), labels) if labels is not None else _measure(sent)
     )
     second = None if other is None else source(other, "other")
-    result = similarity(source(mats), second, **_with_tables(settings), **(options or {}))
+    result = similarity(source(mats), second, **_with_tables(settings), **measure_options(options))
     if isinstance(result, Similarity):
         return _sent(result)
     return {
@@ -139,7 +139,9 @@ def layout(
 
 
 def disagreement(x: Sent, y: Sent, options: Any, **settings: Any) -> Floats:
-    return np.asarray(sample_disagreement(table(x), table(y), **settings, **(options or {})))
+    return np.asarray(
+        sample_disagreement(table(x), table(y), **settings, **measure_options(options))
+    )
 
 
 def svcca_fit(x: Sent, y: Sent, **settings: Any) -> Sent:

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._inputs.dependence import Dependence, read_dependence
 from .._inputs.samples import labels_of_tokens
+from .._inputs.squares import words_for_bare
 from .._measures.own_function import OwnFunction
 from .._measures.protocol import Measure, all_pairs
 from .._measures.table import ALWAYS, MEASURES, Row
@@ -96,6 +97,8 @@ class Request:
 
     def _answers(self, source: Source, split: int | None) -> dict[str, Similarity]:
         """Compare the first `split` matrices with the rest or, for None, all with all."""
+        for chosen in self._chosen.values():
+            chosen.row.require_accepted(source)
         pairs, owners = self._pairs(len(source), split), list[Any]()
         if isinstance(source, Moments):
             if (refusal := self.refusal_of_moments()) is not None:
@@ -127,6 +130,7 @@ class Request:
         chosen: _Chosen,
     ) -> Similarity:
         row, measure, options = chosen
+        source = measure.with_confounds(source)
         if split is None and not row.is_symmetric(options):
             pairs = all_pairs(len(source), symmetric=False)
         weighing = next((one for one in self._chosen.values() if one.row.weighs_variance), None)
@@ -154,6 +158,9 @@ class Request:
             grouped=self.groups is not None,
             series=scoring.dependence.series,
             dependence=scoring.dependence.words(),
+            input_notes=()
+            if isinstance(source, Moments)
+            else words_for_bare([*source, *source.confounds]),
             paired=self.paired,
             sides=None if split is None else self.sides,
             **fields,
@@ -213,13 +220,24 @@ def read_measure(measure: Any, options: Mapping[str, Any]) -> Row:
     if name in MEASURES and measure is MEASURES[name].function:
         return MEASURES[name]
     own, traits = OwnFunction(measure, dict(options)), frozenset[str]()
-    return Row(name, lambda: own, "", traits, bounded=False, directed=ALWAYS, weighs_variance=False)
+    accepts = frozenset({"rows", "dissimilarities"})
+    return Row(
+        name,
+        lambda: own,
+        "",
+        traits,
+        accepts,
+        bounded=False,
+        directed=ALWAYS,
+        weighs_variance=False,
+    )
 
 
 def _choose(measure: Any, options: Mapping[str, Any]) -> _Chosen:
     row = read_measure(measure, options)
     is_own = row is not MEASURES.get(row.name)
-    return _Chosen(row, row.with_options(**({} if is_own else options)), dict(options))
+    chosen = row.with_options(**({} if is_own else options))
+    return _Chosen(row, chosen, chosen.shown(dict(options)))
 
 
 def labelled(measures: Sequence[Any], labels: Sequence[str]) -> dict[str, Any]:

@@ -98,6 +98,7 @@ class Similarity:
     other_rule: str | None = None
     has_chance: bool = True
     directed: bool = False
+    input_notes: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
@@ -271,7 +272,8 @@ class Similarity:
 
     def facts(self) -> str:
         interval = [f"{100 * self.interval:g}% intervals"] if self.interval else []
-        return ", ".join([f"on {self.n_samples} samples", *self.dependence, *interval])
+        notes = [*self.input_notes, *self.dependence, *interval]
+        return ", ".join([f"on {self.n_samples} samples", *notes])
 
     def verdict(self) -> str:
         if not self.has_chance:

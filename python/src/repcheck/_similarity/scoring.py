@@ -124,14 +124,16 @@ class Scoring:
                 values, fields["left_out"], with_own(owed, 0), row.bounded
             )
         evidence = evidence.on_movable_rows(job)
-        tests, nulls = evidence.permutation_tests(self._test_rng, self.permutations)
+        tested_on = evidence.given_confounds(job)
+        tests, nulls = tested_on.permutation_tests(self._test_rng, self.permutations)
+        nulls = nulls if tested_on is evidence else nulls[:0]
         fields |= {name: with_own(tested, np.nan) for name, tested in tests.items()}
         fields["chance"] = evidence.chance(pairs, nulls, self._chance_rng)
         above = self._beats(with_own(evidence.values, values), fields["chance"])
         if tests:
             fields["calibrated"][~between & above & ~np.isnan(row.best)] = 1
         above[between] &= (
-            tests["p_adjusted"] <= LEVEL if tests else evidence.above_chance(self._test_rng)
+            tests["p_adjusted"] <= LEVEL if tests else tested_on.above_chance(self._test_rng)
         )
         return above
 

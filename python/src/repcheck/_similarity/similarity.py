@@ -28,7 +28,8 @@ def similarity(
     Parameters
     ----------
     mats : list or dict of matrices, one matrix, or an Accumulator
-        The same samples in the rows of each. A dict's keys become the labels.
+        The same samples in the rows of each. A dict's keys become the labels. A measure of pairs
+        of rows also takes a `Dissimilarity`, or a symmetric square with a zero diagonal.
     other : list or dict of matrices, or one matrix, optional
         Compare each of `mats` with each of these, instead of with one another. So
         ``similarity(x, y)`` compares two matrices, which are labelled "x" and "y".

@@ -12,6 +12,7 @@ import numpy as np
 from .._inputs.dependence import Dependence
 from .._inputs.guesses import directions
 from .._inputs.matrix import Matrix, MatrixSet
+from .._inputs.nearness import among_nearest
 from .._measures.cka import LinearCKA
 from .._measures.linear_kernel import sample_side_is_cheaper
 from .._measures.own_function import OwnFunction
@@ -116,6 +117,18 @@ class Evidence:
         dependence = self.dependence.take(kept)
         return replace(self, mats=mats, prepared=prepared, dependence=dependence, values=values)
 
+    def given_confounds(self, job: Job) -> "Evidence":
+        """Tests of what confounds leave: rows swap only with their nearest in all of those."""
+        if not self.mats.confounds:
+            return self
+        measure, apart = self.measure.given_confounds(self.mats, self.dependence.series)
+        with gathered_warnings(discard=True):
+            prepared = Prepared(measure, self.mats, job)
+            # A pair that has a score, but nothing left here, has shown nothing.
+            values = np.nan_to_num(prepared.scores(self.pairs), nan=-1) + 0 * self.values
+        dependence = among_nearest(self.dependence, apart)
+        return Evidence(self.row, measure, self.mats, prepared, dependence, self.pairs, values)
+
     def plain_test(self, rng: np.random.Generator) -> Test:
         """Of the scores themselves."""
         dependence = self.dependence
@@ -204,7 +217,9 @@ def _by_variance(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | b
     return holm(cantelli(evidence.values, evidence.mats.n_rows), _BOUND_LEVEL), _BOUND_LEVEL
 
 
-def _by_guesses(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask, float]:
+def _by_guesses(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bool, float]:
+    if evidence.mats.squares or evidence.mats.confounds:
+        return False, 0
     bounds = guessing_bounds(evidence.mats, evidence.pairs, evidence.dependence, rng, _BOUND_LEVEL)
     return holm(bounds, _BOUND_LEVEL), _BOUND_LEVEL
 

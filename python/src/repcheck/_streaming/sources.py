@@ -29,6 +29,7 @@ def read_source(
     """All the matrices in one source and, if there are `other` ones, how many are of `mats`.
 
     A caller that needs all rows gives a `refusal`, which is raised before any cluster work.
+    Rows may hold dissimilarities.
     """
     if other is not None and any(isinstance(given, Accumulator) for given in (mats, other)):
         raise InputTypeError(
@@ -50,7 +51,7 @@ def read_source(
         check_same_rows(tensors)
         return MatrixSet(tuple(tensors), tuple(labels)), split
     if not holds_dask(items):
-        return read_named(items, labels, names), split
+        return read_named(items, labels, names, features_for=None), split
     if refusal is not None:
         raise refusal
     lazy = MatrixSet(tuple(lazy_matrices(items, names)), tuple(labels))

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._inputs.rows import lengths_of, require_directions
+from .._inputs.squares import Square
 from .._runtime.arrays import EPS32, EPS64, Floats, Indices
 from .._runtime.memory import can_spare, require_memory
 from .._runtime.sharing import shared
@@ -60,11 +61,15 @@ def distances_of(matrix: Matrix, distance: str) -> Distances:
     """Euclidean distances that are in the same order as the named ones."""
     if distance == "euclidean":
         return euclidean_distances(matrix)
+    if isinstance(matrix, Square):
+        return _Given(matrix, are_lengths=False)
     return _chord_distances(matrix, distance == "correlation")
 
 
 @shared
 def euclidean_distances(matrix: Matrix) -> Distances:
+    if isinstance(matrix, Square):
+        return _Given(matrix, are_lengths=True)
     shift = matrix.typical_row()
     sample = matrix.block(matrix.sample_rows)
     # A constant column is the same in every row, and so is its rounding.
@@ -174,6 +179,31 @@ def _rough_products(points: Any) -> Callable[[slice], Any]:
         square, lambda rows, columns: points[rows] @ points[columns].T, "Finding neighbours"
     )
     return square.__getitem__
+
+
+class _Given(Distances):
+    """Dissimilarities as lengths or, like 1 - cosine, as half their squares.
+
+    If some are negative all are raised, which keeps their order.
+    """
+
+    def __init__(self, square: Square, are_lengths: bool) -> None:
+        self.count, self.resolution = square.n_rows, 0.0
+        self._square, self._are_lengths = square, are_lengths
+
+    def squared(self, rows: Rows, columns: Rows, out: Floats) -> Floats:
+        return self._squared(copy_tile(self._square.values, rows, columns, out))
+
+    def squared_between(self, first: Indices, second: Indices) -> Floats:
+        return self._squared(self._square.values[first, second])
+
+    def mean_squared(self) -> float:
+        blocks = (self._square.values[rows].copy() for rows in self._square.row_blocks())
+        return sum(float(self._squared(b).sum()) for b in blocks) / (self.count * (self.count - 1))
+
+    def _squared(self, values: Floats) -> Floats:
+        values -= self._square.least
+        return np.multiply(values, values if self._are_lengths else 2, out=values)
 
 
 class _Stored(Distances):

@@ -11,13 +11,12 @@ from .._runtime.arrays import Floats
 from .._runtime.dialect import position
 from .._runtime.errors import Undefined
 from .._runtime.memory import Scratch, spare_bytes
-from .._runtime.sharing import shared
 from . import loops
 from .distances import RELATIVE_ERROR, Distances, distances_of, euclidean_distances
 from .loops import AS_IS, GAUSSIAN, ROOT, transform
 from .medians import TileOf, median_distance, row_median_distances
-from .ranks import centred_ranks, rank_tile
-from .walk import TILE_ROWS, PairValues, Rows, length, lower_tiles
+from .ranks import rank_tile, ranks_of
+from .walk import TILE_ROWS, PairValues, Rows, copy_tile, length, lower_tiles
 
 # Squared distances from the median's pass are kept for the next one, up to this size in all.
 _KEPT_BYTES = 2**29
@@ -101,7 +100,7 @@ def gaussian_kernel(matrix: Matrix, distance: str, rate: float) -> PairValues:
 
 
 def _gaussian(source: Callable[[Rows, Rows, Floats], Floats], scales: Floats) -> PairValues:
-    return _Transformed(source, GAUSSIAN, scales, lambda size: RELATIVE_ERROR * size)
+    return _Transformed(source, GAUSSIAN, scales, _relative_rounding)
 
 
 def _bandwidths(kernel_type: str, distances: Distances, tile_of: TileOf, name: str) -> Any:
@@ -120,8 +119,28 @@ def _bandwidths(kernel_type: str, distances: Distances, tile_of: TileOf, name: s
     return medians
 
 
+def stored_values(square: Floats) -> PairValues:
+    return _Transformed(partial(copy_tile, square), AS_IS, np.ones(len(square)), _relative_rounding)
+
+
+def products_of_points(matrix: Matrix) -> PairValues:
+    """Less half the squared distances, which any centring turns into the linear kernel."""
+    distances = euclidean_distances(matrix)
+
+    def source(rows: Rows, columns: Rows, out: Floats) -> Floats:
+        return np.multiply(distances.squared(rows, columns, out), -0.5, out=out)
+
+    return _Transformed(source, AS_IS, np.ones(matrix.n_rows), _relative_rounding)
+
+
+def _relative_rounding(size: float) -> float:
+    return RELATIVE_ERROR * size
+
+
 def dissimilarities(matrix: Matrix, distance: str) -> PairValues:
     """The distances themselves; those of "cosine" and "correlation" come doubled."""
+    if matrix.holds_dissimilarities:
+        return stored_values(matrix.values)
     distances, unscaled = distances_of(matrix, distance), np.ones(matrix.n_rows)
     if distance == "euclidean":
         return _Transformed(distances.squared, ROOT, unscaled, distances.tolerance)
@@ -133,8 +152,6 @@ def dissimilarities(matrix: Matrix, distance: str) -> PairValues:
     return _Transformed(distances.squared, AS_IS, unscaled, rounding)
 
 
-@shared
 def ranked_dissimilarities(matrix: Matrix, distance: str) -> PairValues:
-    ranks = centred_ranks(distances_of(matrix, distance))
-    source = partial(rank_tile, ranks)
+    source = partial(rank_tile, ranks_of(matrix, distance))
     return _Transformed(source, AS_IS, np.ones(matrix.n_rows), lambda size: 0.0)

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats, Indices
 from .._runtime.compiling import kernel
 from .._runtime.memory import Scratch
+from .._runtime.sharing import shared
 from .._runtime.threads import parallel_map
-from .distances import RELATIVE_ERROR, Distances
+from .distances import RELATIVE_ERROR, distances_of
 from .walk import Rows, length, lower_tiles
 
 # The distances and their order, beside the ranks.
@@ -17,8 +19,10 @@ def rank_dtype(n_pairs: int) -> np.dtype:
     return np.dtype(np.int32 if n_pairs < 2**31 else np.int64)
 
 
-def centred_ranks(distances: Distances) -> np.ndarray:
+@shared
+def ranks_of(matrix: Matrix, distance: str) -> np.ndarray:
     """Twice the average ranks less their mean, which makes them whole numbers."""
+    distances = distances_of(matrix, distance)
     count, scratch = distances.count, Scratch()
     squared = np.empty(count * (count - 1) // 2)
 
@@ -72,3 +76,15 @@ def _assign_ranks(
         for place in range(start, stop):
             ranks[order[place]] = start + stop - total
         start = stop
+
+
+@kernel()
+def reordered_ranks(ranks: np.ndarray, order: Indices) -> np.ndarray:
+    """Those of the same rows in `order`."""
+    out, place = np.empty_like(ranks), 0
+    for i in range(len(order)):
+        for j in range(i):
+            high, low = max(order[i], order[j]), min(order[i], order[j])
+            out[place] = ranks[np.uintp((high * (high - 1) >> 1) + low)]
+            place += 1
+    return out

@@ -157,6 +157,13 @@ def walk(views: Sequence[View], left: slice, right: slice) -> Sums:
     return totals
 
 
+def mean_value(values: PairValues) -> float:
+    """Over all pairs of different rows."""
+    count, first = values.count, slice(0, 1)
+    sums = walk([View(values, np.zeros(count))], first, first)
+    return float(sums.rows.sum()) / (count * (count - 1))
+
+
 def is_wide(matrix: Matrix) -> bool:
     """Whether all pairs of rows take less room than the rows themselves."""
     return matrix.width > max(matrix.n_rows, _BLOCK_COLUMNS)

@@ -1,0 +1,85 @@
+"""The correlation between what confounds leave of two matrices' dissimilarities."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._inputs.checks import NamedItems, named_items
+from .._inputs.matrix import Matrix, MatrixSet
+from .._inputs.squares import Square, square_of
+from .._runtime.arrays import Floats
+from .._runtime.errors import InputError, Undefined
+from .._runtime.memory import require_memory
+from .._tiles.products import OVERALL_MEAN, UNCENTRED, centred_square
+from .._tiles.walk import PairValues
+from .on_tiles import TilesMeasure
+
+ValuesOf = Callable[[Matrix], PairValues]
+
+# As a share of a centred vector's length: what is left below this is rounding.
+_NOTHING_LEFT = 1e-9
+_DEGREE, _PAIRS_PER_TERM = 4, 10
+
+
+def named_confounds(partial: Any) -> tuple[list[Any], list[str], list[str]]:
+    """One matrix, which may be a nested list of numbers, or a list or dict of them."""
+    is_list = isinstance(partial, list | tuple) and not (
+        partial and all(np.isscalar(item) or isinstance(item, list | tuple) for item in partial)
+    )
+    if is_list or isinstance(partial, Mapping | NamedItems):
+        return named_items(partial, "partial")
+    return [partial], [""], ["partial"]
+
+
+class Partial(TilesMeasure):
+    """Its forms are residuals, so shuffles move those."""
+
+    centring = OVERALL_MEAN
+    why_zero = "The confounds leave nothing of the dissimilarities of {}."
+
+    def __init__(self, values_of: ValuesOf, terms: Sequence[Floats]) -> None:
+        columns = np.array(terms) - np.mean(terms, axis=1, keepdims=True)
+        lengths = np.linalg.norm(columns, axis=1, keepdims=True)
+        _, sizes, axes = np.linalg.svd(columns / np.where(lengths, lengths, 1), full_matrices=False)
+        self._values_of, self._basis = values_of, axes[sizes > _NOTHING_LEFT]
+
+    def prepare(self, matrix: Matrix) -> PairValues:
+        from .._tiles.kernels import stored_values
+
+        entries = _entries(self._values_of(matrix))
+        size = np.linalg.norm(entries)
+        entries -= entries.mean()
+        entries -= (self._basis @ entries) @ self._basis
+        return stored_values(square_of(entries * (np.linalg.norm(entries) > _NOTHING_LEFT * size)))
+
+
+def linear_terms(mats: MatrixSet, values_of: ValuesOf) -> list[Floats]:
+    require_memory(
+        8 * mats.n_rows**2 * (2 * len(mats) + 3 * (_DEGREE + 1) * len(mats.confounds)),
+        f"Taking confounds out of all pairs of {mats.n_rows:,} rows",
+        "Use fewer rows or matrices.",
+    )
+    try:
+        terms = [_entries(values_of(confound)) for confound in mats.confounds]
+    except Undefined as reason:
+        raise InputError(str(reason)) from None
+    # Equal values may differ by their rounding, which would be a confound of its own.
+    return [term * (term.std() > _NOTHING_LEFT * np.abs(term).max()) for term in terms]
+
+
+def curved_terms(
+    linear: list[Floats], ranks: list[Floats], count: int, in_time: bool
+) -> tuple[list[Floats], Floats]:
+    """With powers of the confounds' ranks. And how far apart rows are in all of them together."""
+    if in_time:
+        lags = np.concatenate([np.arange(1.0, count - row) for row in range(count)])
+        linear, ranks = [*linear, lags], [*ranks, -np.square(count - lags)]
+    shares = [(own - own.min()) / (np.ptp(own) or 1) for own in ranks]
+    degree = min(_DEGREE, len(shares[0]) // (_PAIRS_PER_TERM * len(shares)))
+    powers = [(share - 0.5) ** power for share in shares for power in range(1, degree + 1)]
+    return [*linear, *powers], square_of(np.sum(shares, axis=0))
+
+
+def _entries(values: PairValues) -> Floats:
+    return Square(centred_square(values, UNCENTRED)).condensed()

@@ -1,0 +1,236 @@
+"""Dissimilarities in the measures, their tests and their intervals."""
+
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import rankdata
+
+import definitions
+import repcheck
+from repcheck import Dissimilarity, InputError, InputTypeError, RepcheckWarning, similarity
+from repcheck._measures.table import MEASURES
+from repcheck._tiles.concordance import tau_a
+
+METHODS = ["spearman", "pearson", "kendall", "rho_a", "cosine"]
+METHODS += ["whitened_cosine", "whitened_correlation"]
+TAKERS = [name for name, row in MEASURES.items() if row.takes_dissimilarities]
+VARIANTS = [
+    *((name, {}) for name in TAKERS),
+    *(("cka", {"kernel_type": kernel}) for kernel in ["linear", "rbf_mean", "rbf_dualmed"]),
+    *(("rsa", {"method": method}) for method in METHODS[1:]),
+    ("cknna", {"form": "formula"}),
+]
+
+
+def apart(x, metric="euclidean"):
+    return Dissimilarity(pdist(x.reshape(len(x), -1), metric))
+
+
+def related(rows=48, count=3, seed=0):
+    rng = np.random.default_rng(seed)
+    return list(0.3 * (rng.normal(size=(rows, 4)) + rng.normal(size=(count, rows, 4))))
+
+
+def euclidean(name):
+    return {"distance": "euclidean"} if "distance" in MEASURES[name].defaults else {}
+
+
+def assert_same(found, expected, *fields):
+    for field in ("values", "chance", *fields):
+        np.testing.assert_allclose(getattr(found, field), getattr(expected, field), 1e-7, 1e-9)
+
+
+@pytest.mark.parametrize(("name", "options"), VARIANTS, ids=str)
+def test_euclidean_distances_give_what_their_points_give(name, options):
+    x, y, z = related(30)
+    asked = {"measure": name, "permutations": 19, **options}
+    expected = similarity([x, y, z], **asked, **euclidean(name))
+    mixed = similarity([apart(x), y, squareform(pdist(z))], **asked, **euclidean(name))
+    assert_same(mixed, expected, "p_value", "effective_rank")
+    assert "matrix 2 taken for dissimilarities" in mixed.heading()
+    # `distance` is for features only.
+    alone = MEASURES[name].function([apart(x), apart(y), apart(z)], **options)
+    np.testing.assert_allclose(alone, expected.values, 1e-7, 1e-9)
+
+
+@pytest.mark.parametrize("name", ["linear_cka", "cka", "rsa", "mutual_knn", "second_order_cosine"])
+def test_several_tiles_with_ties_and_their_shares(name):
+    x, y = (np.round(m * 10) / 10 for m in related(300, 2))
+    found = repcheck.sample_disagreement(apart(x), apart(y), name)
+    expected = repcheck.sample_disagreement(x, y, name, **euclidean(name))
+    np.testing.assert_allclose(found, expected, 1e-7, 1e-12)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {},
+        {"groups": np.arange(48) % 4},
+        {"clusters": np.repeat(np.arange(12), [3, 5] * 6)},
+        {"series": True},
+    ],
+    ids=lambda asked: "".join(asked),
+)
+@pytest.mark.parametrize(("name", "metric"), [("linear_cka", "euclidean"), ("rsa", "correlation")])
+def test_shuffles_and_folds_move_rows_and_columns(name, metric, asked):
+    mats, asked = related(), {"measure": name, "permutations": 39, "interval": 0.9, **asked}
+    found, expected = (
+        similarity([apart(m, metric) for m in mats], **asked),
+        similarity(mats, **asked),
+    )
+    assert_same(found, expected, "p_value", "lower", "upper")
+    cells = (0, 1), (0, 2)
+    pd.testing.assert_frame_equal(found.difference(*cells), expected.difference(*cells))
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(120) % 3], ids=["plain", "conditions"])
+def test_random_walks_are_seen_as_series(groups):
+    walks = list(np.random.default_rng(3).normal(size=(3, 120, 6)).cumsum(axis=1))
+    walks.append(walks[0] + 0.1 * walks[1])
+    result = similarity(list(map(apart, walks)), measure=["linear_cka", "rsa"], groups=groups)
+    for one in result.values():
+        assert "series that drifts" in one.heading()
+        assert one.above_chance[0, 1:].tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@settings(max_examples=5)
+@given(seed=st.integers(0, 2**32 - 1), count=st.integers(5, 14))
+def test_methods_on_negative_and_tied_values(method, seed, count):
+    entries = np.random.default_rng(seed).integers(-2, 6, (3, count * (count - 1) // 2)) / 4
+    expected = definitions.compare_rdms(list(map(squareform, entries)), method)
+    found = repcheck.rsa(list(map(Dissimilarity, entries)), method=method)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_chance_is_the_mean_over_all_orders(method):
+    a, b = map(squareform, np.random.default_rng(1).integers(-1, 5, (2, 10)) * 1.0)
+    shuffled = [b[np.ix_(order, order)] for order in permutations(range(5))]
+    expected = np.mean([definitions.compare_rdms([a, other], method)[0, 1] for other in shuffled])
+    found = similarity([a], [b], measure="rsa", method=method, series=False).chance
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@settings(max_examples=20)
+@given(seed=st.integers(0, 2**32 - 1))
+def test_weights_of_tau_a_count_as_copies(seed):
+    a, b, weights = np.random.default_rng(seed).integers(0, 4, (3, 30))
+    first, second = ((2 * rankdata(v) - 31).astype(np.int32) for v in (a, b))
+    expected = definitions.tau_a(a.repeat(weights), b.repeat(weights))
+    assert tau_a(first.argsort(), first, second, weights) == pytest.approx(expected, abs=1e-14)
+
+
+@pytest.mark.parametrize("name", ["mutual_knn", "rank_similarity", "information_imbalance"])
+def test_neighbours_need_only_the_order(name):
+    x, y = related(count=2)
+    found = MEASURES[name].function([Dissimilarity(pdist(x) ** 2 - 1), apart(y)])
+    np.testing.assert_allclose(found, getattr(definitions, name)([x, y], distance="euclidean"))
+
+
+def test_a_negative_length_counts_as_zero():
+    x, y = related(count=2)
+    with pytest.warns(RepcheckWarning, match="matrix 0 are negative.*count as 0"):
+        found = repcheck.linear_cka([Dissimilarity(pdist(x) - 0.5), y], debiased=False)
+    centring = np.eye(48) - 1 / 48
+    kernels = -(squareform(np.maximum(pdist(x) - 0.5, 0)) ** 2), y @ y.T
+    a, b = (centring @ kernel @ centring for kernel in kernels)
+    assert found[0, 1] == pytest.approx(np.vdot(a, b) / np.linalg.norm(a) / np.linalg.norm(b))
+
+
+@pytest.mark.parametrize("name", sorted(set(MEASURES) - set(TAKERS)))
+def test_other_measures_refuse_them(name):
+    x, y = related(count=2)
+    with pytest.raises(InputTypeError, match=f"{name} needs a matrix of features, but matrix 1"):
+        MEASURES[name].function([x, apart(y)])
+    with pytest.raises(InputTypeError, match=f"{name} needs.*is taken for dissimilarities"):
+        similarity([x, squareform(pdist(y))], measure=["rsa", name])
+
+
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [
+        ({"standardize": True}, "standardize needs a matrix of features"),
+        ({"measure": "second_order_cosine", "similarities": True}, "Comparing cosines needs"),
+        ({"measure": "uniformity_difference", "sphere": True}, "length 1 needs"),
+        ({"measure": "rsa", "partial": np.ones((5, 3))}, "48 rows and partial has 5"),
+        ({"measure": "rsa", "partial": np.arange(48)}, "In partial, every row is constant"),
+        ({"measure": "rsa", "partial": [], "method": "pearson"}, "partial is empty"),
+        ({"measure": "rsa", "partial": related(), "method": "kendall"}, '"spearman" or "pearson"'),
+        ({"measure": "rsa", "partial": related(), "interval": 0.95}, "no interval for rsa"),
+    ],
+)
+def test_options_that_cannot_apply(asked, cause):
+    with pytest.raises(InputError, match=cause):
+        similarity(list(map(apart, related())), **asked)
+
+
+def test_match_rows_moves_both_sides():
+    x, names, order = related(8)[0], np.array(list("abcdefgh")), [5, 2, 7, 0, 1]
+    table, square = pd.DataFrame(x, names).iloc[order], squareform(pdist(x))
+    mats = [table, Dissimilarity(square, names), pd.DataFrame(square, names, names)]
+    with pytest.warns(RepcheckWarning, match="Kept 5"):
+        _, declared, bare = repcheck.match_rows(mats)
+    assert declared.labels == tuple(bare.columns) == tuple(names[order])
+    np.testing.assert_array_equal([declared, bare], [squareform(pdist(x[order]))] * 2)
+
+
+@pytest.mark.parametrize("method", ["spearman", "pearson"])
+def test_partial_correlations(method):
+    x, y, *confounds = related(count=4)
+    given = {"a": apart(confounds[0]), "b": confounds[1], "again": 3 * confounds[1]}
+    found = similarity(
+        [apart(x), y], measure="rsa", distance="euclidean", method=method, partial=given
+    )
+    np.testing.assert_allclose(
+        found.values, definitions.rsa([x, y], "euclidean", method, confounds)
+    )
+    assert 'partial="a, b and again"' in found.heading()
+    with pytest.warns(RepcheckWarning, match="leave nothing of the dissimilarities of matrix 0"):
+        scores = repcheck.rsa([apart(x), apart(y)], method=method, partial=apart(2 * x))
+    assert np.isnan(scores[0]).all()
+
+
+def with_a_confound(kind, rng, shared=0):
+    """Two matrices that have only the third in common. A plain shuffle rejects 15% to 60%."""
+    z = {
+        "skewed": np.exp(rng.normal(size=36)),
+        "classes": 3 * rng.normal(size=(4, 5))[rng.integers(4, size=36)],
+        "places": rng.random((36, 2)),
+    }[kind]
+    if kind == "places":
+        x, y = (np.linalg.cholesky(np.exp(-squareform(pdist(z)))) @ rng.normal(size=(36, 2))).T
+    else:
+        x, y = z + np.exp(rng.normal(size=(2, *z.shape)))
+    common = shared * rng.normal(size=x.shape)
+    return [apart(x + common)], [apart(y + common)], apart(z)
+
+
+@pytest.mark.parametrize("kind", ["skewed", "classes", "places"])
+def test_the_partial_test_holds_its_level_and_has_power(kind):
+    def rejections(count, shared):
+        draws = (with_a_confound(kind, rng, shared) for _ in range(count))
+        asked = {"measure": "rsa", "permutations": 19}
+        return sum(similarity(x, y, partial=z, **asked).above_chance.item() for x, y, z in draws)
+
+    rng = np.random.default_rng(0)
+    assert rejections(100, shared=0) <= 10
+    assert rejections(10, shared=5) >= 8
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [{}, {"groups": np.arange(48) % 2}, {"clusters": np.arange(48) // 2}, {"series": True}],
+    ids=lambda asked: "".join(asked),
+)
+def test_a_verdict_does_not_credit_the_confound(asked):
+    z, a, b, c = np.random.default_rng(0).normal(size=(4, 48, 3))
+    x, *others = map(apart, [2 * z + a, 2 * z + b, 2 * z + a + 0.1 * c])
+    assert similarity([x], others, measure="rsa", **asked).above_chance.all()
+    found = similarity([x], others, measure="rsa", partial=apart(z), **asked)
+    assert found.above_chance.tolist() == [[False, True]]
