@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from .._inputs.matrix import Matrix
-from .._moments.bases import rank_threshold
+from .._moments.bases import above_rounding
 from .._moments.summing import Panel, cross_products
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.memory import require_memory
@@ -48,7 +48,7 @@ class Features:
         offset = sums / count
         norms = np.sqrt(np.maximum(squares - sums * offset, 0))
         sizes = np.sqrt(norms**2 + count * (shift + offset) ** 2)
-        live = np.flatnonzero(norms > rank_threshold(matrix.eps, count, 1, 0) * sizes)
+        live = np.flatnonzero(above_rounding(norms, sizes, matrix.eps, count))
         return cls(matrix, np.arange(matrix.width), shift, offset, norms, stored).only(live)
 
     def only(self, kept: Indices | slice) -> "Features":

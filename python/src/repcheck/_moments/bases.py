@@ -197,7 +197,12 @@ def _wide_span(matrix: Matrix) -> Form:
 
 def varying(spread: Spread) -> Mask:
     """The columns that the rank rule would keep, each taken alone."""
-    return spread.norms > rank_threshold(spread.eps, spread.count, 1, 0) * spread.uncentred_norms
+    return above_rounding(spread.norms, spread.uncentred_norms, spread.eps, spread.count)
+
+
+def above_rounding(norms: Floats, uncentred_norms: Floats, eps: float, count: int) -> Mask:
+    """`varying`, for columns of which only the norms are known."""
+    return norms > rank_threshold(eps, count, 1, 0) * uncentred_norms
 
 
 def jacobi_svd(tall: Floats) -> tuple[Floats, Floats, Floats]:

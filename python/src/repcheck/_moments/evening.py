@@ -12,7 +12,7 @@ from .._runtime.blas import scipy_linalg
 from .._runtime.errors import InputError
 from .._runtime.memory import require_memory
 from .._runtime.options import flag, whole_number
-from .bases import rank_threshold
+from .bases import above_rounding
 from .spread import centred_columns, each_matrix
 
 
@@ -53,7 +53,7 @@ class Evening:
         values = centred_columns(matrix, slice(None))
         norms = np.linalg.norm(values, axis=0)
         if self.standardize:
-            varies = norms > rank_threshold(matrix.eps, count, 1, 0) * before
+            varies = above_rounding(norms, before, matrix.eps, count)
             scales = np.where(varies, np.sqrt(count - 1) / np.where(varies, norms, 1), 0)
             values *= scales
             before, norms = before * scales, norms * scales
