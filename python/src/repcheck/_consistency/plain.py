@@ -13,6 +13,7 @@ from .._maps.maps import SignedOrder, Weights
 from .._maps.partitions import Relabelling
 from .._maps.runs import Pair
 from .._runtime.arrays import Floats
+from .._runtime.r import names_of
 from .alignment import Alignment, Scores
 from .baseline import Baseline
 from .cache import pickled
@@ -56,7 +57,7 @@ def to_alignment(plain: Plain) -> Alignment:
         read_indeterminacy(kind) if isinstance(kind, str) else pickle.loads(kind),
         tuple(run["label"] for run in runs),
         [run["width"] for run in runs],
-        [_names(run["columns"]) for run in runs],
+        [names_of(run["columns"]) for run in runs],
         list(maps),
         maps,
         plain["reference"],
@@ -101,7 +102,7 @@ def to_yardsticks(plain: Plain) -> Yardsticks:
         plain["n_clusters"],
         baseline,
         _to_seen(plain["seen"]),
-        _names(plain["columns"]),
+        names_of(plain["columns"]),
         plain["stretches"],
     )
 
@@ -143,11 +144,6 @@ def _to_seen(plain: Plain | None) -> SeenRows | None:
     if plain is None:
         return None
     return SeenRows(list(map(_floats, plain["weights"])), _floats(plain["marks"]))
-
-
-def _names(names: Any) -> tuple[str, ...] | None:
-    """R has no scalars, so one name arrives as text."""
-    return None if names is None else tuple(np.ravel(names).tolist())
 
 
 def _floats(values: Any) -> Floats:

@@ -23,6 +23,11 @@ def call(target: str, arguments: dict[str, Any]) -> dict[str, Any]:
     return Context().run(_call, target, arguments)
 
 
+def names_of(sent: Any) -> tuple[str, ...] | None:
+    """R has no scalars, so one name arrives as text."""
+    return None if sent is None else (sent,) if isinstance(sent, str) else tuple(map(str, sent))
+
+
 def _call(target: str, arguments: dict[str, Any]) -> dict[str, Any]:
     folder, _, function = target.rpartition(".")
     outcome: dict[str, Any] = {}

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 class Accumulator:
     """Gathers matrices batch by batch, in memory that does not grow with their rows.
 
-    `svcca`, `cca`, `pwcca`, `lin_reg`, `dot_product`, `procrustes`, `matched_correlation` and
-    `linear_cka` take it in place of `mats`, as does `similarity` where it needs no shuffles. They
-    give the score of all rows together, however the rows were cut into batches.
+    The measures that stream (see `list_measures`) take it in place of `mats`, as does `similarity`
+    where it needs no shuffles. They give the score of all rows together, however the rows were
+    cut into batches.
 
     It keeps the means and centred cross-products of all columns, 8 w**2 bytes for w columns, and
     up to 16,384 rows of small batches that wait to be summed. It can be pickled, and

@@ -8,6 +8,7 @@ from .._inputs.checks import NamedItems
 from .._inputs.matrix import Matrix, MatrixSet
 from .._inputs.r import matrices
 from .._moments.moments import Moments, Schema
+from .._runtime.r import names_of
 from .accumulator import Accumulator
 from .batches import Slot
 from .state import State
@@ -35,7 +36,7 @@ def _restored(state: Plain) -> Accumulator:
     if state is None:
         return accumulator
     slots = tuple(
-        Slot(m["label"], m["name"], m["width"], _names(m["columns"])) for m in state["matrices"]
+        Slot(m["label"], m["name"], m["width"], names_of(m["columns"])) for m in state["matrices"]
     )
     summed = None
     if (sums := state["summed"]) is not None:
@@ -71,8 +72,3 @@ def _flattened(accumulator: Accumulator) -> Plain:
     sums |= {"steps": summed.steps, "n_steps": float(summed.n_steps), "guesses": summed.guesses}
     slots = [vars(slot) for slot in accumulator._state.slots]
     return {"matrices": slots, "summed": sums | {"roots": list(summed.roots)}}
-
-
-def _names(columns: Any) -> tuple[str, ...] | None:
-    """R sends a vector of one name as a single string."""
-    return None if columns is None else tuple(np.atleast_1d(columns).tolist())
