@@ -11,6 +11,7 @@
 #'   `"permutation"` (order and sign), `"scaled_permutation"` (and scale), `"orthogonal"`,
 #'   `"linear"` (no intercept), `"affine"`, `"labels"`, or a scikit-learn regressor from reticulate.
 #'   `NULL` is `"linear"`, or `"labels"` for clusterings: repeated text, levels or whole numbers.
+#'   For an ensemble of [ica()] it is `"permutation"`.
 #' @param held_out The same runs on other samples. The maps are fitted on `embeddings`, and the
 #'   scores and the consensus are of these. It is required when the runs have so many columns that
 #'   a map fits any data exactly.

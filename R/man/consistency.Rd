@@ -34,7 +34,8 @@ each run, with the same samples in their rows.}
 \item{indeterminacy}{The maps up to which two runs count as the same: \code{"identity"},
 \code{"permutation"} (order and sign), \code{"scaled_permutation"} (and scale), \code{"orthogonal"},
 \code{"linear"} (no intercept), \code{"affine"}, \code{"labels"}, or a scikit-learn regressor from reticulate.
-\code{NULL} is \code{"linear"}, or \code{"labels"} for clusterings: repeated text, levels or whole numbers.}
+\code{NULL} is \code{"linear"}, or \code{"labels"} for clusterings: repeated text, levels or whole numbers.
+For an ensemble of \code{\link[=ica]{ica()}} it is \code{"permutation"}.}
 
 \item{held_out}{The same runs on other samples. The maps are fitted on \code{embeddings}, and the
 scores and the consensus are of these. It is required when the runs have so many columns that

@@ -40,7 +40,8 @@ stability(object, newdata, components = NULL)
 \item{indeterminacy}{The maps up to which two runs count as the same: \code{"identity"},
 \code{"permutation"} (order and sign), \code{"scaled_permutation"} (and scale), \code{"orthogonal"},
 \code{"linear"} (no intercept), \code{"affine"}, \code{"labels"}, or a scikit-learn regressor from reticulate.
-\code{NULL} is \code{"linear"}, or \code{"labels"} for clusterings: repeated text, levels or whole numbers.}
+\code{NULL} is \code{"linear"}, or \code{"labels"} for clusterings: repeated text, levels or whole numbers.
+For an ensemble of \code{\link[=ica]{ica()}} it is \code{"permutation"}.}
 
 \item{random_states}{A count, for the seeds 0, 1, ..., or several seeds.}
 

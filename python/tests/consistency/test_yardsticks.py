@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
-from sklearn.decomposition import PCA, MiniBatchNMF
+from sklearn.decomposition import PCA, FastICA, MiniBatchNMF
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
@@ -20,7 +20,7 @@ from sklearn.random_projection import GaussianRandomProjection
 
 import alignment_oracle as oracle
 from dependent_rows import autoregressive, subjects
-from repcheck import ConsistencyEnsemble, InputError, RepcheckWarning, consistency, metrics
+from repcheck import ICA, ConsistencyEnsemble, InputError, RepcheckWarning, consistency, metrics
 
 SUBJECTS = np.repeat(np.arange(16), np.resize([8, 12, 20], 16))
 DRAWS = {
@@ -326,3 +326,11 @@ def test_cross_validation_splits_the_clusters_with_the_rows():
     half = len(X) // 2
     ensemble.set_params(clusters=SUBJECTS[half:])
     assert_array_equal(scores[0], ensemble.fit(X[half:]).score(X[:half]))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", [ICA(), make_pipeline(StandardScaler(), FastICA())])
+def test_an_ica_of_noise_is_not_consistent_by_default(model):
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    report = ConsistencyEnsemble(model, resample="bootstrap").fit(X).report(X)
+    assert report.indeterminacy == "permutation" and report.score < 0.9

@@ -89,8 +89,7 @@ def consistency_curve(
     y : optional
         Labels for the estimator's `fit`.
     indeterminacy : str or regressor, optional
-        As for `ConsistencyEnsemble`. Use "permutation" for ICA: under "linear", runs that span the
-        same subspace score 1 whatever their components.
+        As for `ConsistencyEnsemble`.
     held_out : optional
         Other rows to score on, in place of `X`.
     **options

@@ -40,7 +40,8 @@ class ConsistencyEnsemble(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         `fit_transform` or `fit_predict`, such as t-SNE, is scored on the fitted rows alone.
     consistency_transform : PairwiseConsistency, optional
         An indeterminacy or its name, such as "permutation", stands for pairwise consistency under
-        it. By default "linear", or "labels" for an estimator that has `fit_predict`.
+        it. By default "permutation" for `ICA` and ``FastICA``, "labels" for an estimator that has
+        `fit_predict`, and otherwise "linear".
     random_states : int or list of int, default 5
         The seeds, or their count for the seeds 0, 1, ...
     indeterminacy : str or regressor, optional

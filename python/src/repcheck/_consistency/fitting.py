@@ -13,9 +13,12 @@ import joblib
 import numpy as np
 import sklearn
 from sklearn.base import clone
+from sklearn.decomposition import FastICA
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable
 from threadpoolctl import threadpool_limits
 
+from .._ica.ica import ICA
 from .._inputs.checks import check_same_rows, check_shape, read_named
 from .._inputs.containers import is_data_frame
 from .._inputs.dependence import Dependence
@@ -97,7 +100,12 @@ def require_estimator(estimator: Any) -> None:
 
 
 def usual_indeterminacy(estimator: Any) -> str:
-    return "labels" if hasattr(estimator, "fit_predict") else "linear"
+    """Under "linear", any two ICAs of the same channels would score 1, whatever they found."""
+    if isinstance(estimator, Pipeline):
+        return usual_indeterminacy(estimator[-1])
+    if hasattr(estimator, "fit_predict"):
+        return "labels"
+    return "permutation" if isinstance(estimator, ICA | FastICA) else "linear"
 
 
 def embedding_method(estimator: Any, indeterminacy: Any) -> str:
