@@ -52,9 +52,19 @@ def test_rounding_is_no_dimension(dtype, shape, kind, tmp_path):
         repcheck.Accumulator().update({name: rows[:200] for name, rows in layers.items()}),
         capture({"a": a, "b": b}, batches, folder=tmp_path),
         [np.load(tmp_path / name / "output.npy", mmap_mode="r") for name in "ab"],
+        [np.load(tmp_path / name / "output.npy") for name in "ab"],
+        [np.concatenate([rows[100:], np.zeros((1, 64))])[:-1] for rows in layers.values()],
     ]
     scores = [result.values[0, 0], *(repcheck.cca(source)[0, 1] for source in sources)]
     np.testing.assert_allclose(scores, 1, atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_the_values_of_a_16_bit_layer_are_the_models(dtype):
+    x = (torch.randn(50, 8) * 10.0 ** torch.arange(-4, 4)).to(dtype)
+    rows = capture(nn.ReLU(), [x])["output"]
+    np.testing.assert_allclose(rows, x.relu().float(), rtol=2e-6)
+    assert repcheck.similarity([x.float().numpy()] * 2, measure="cca").kept_rank.tolist() == [8, 8]
 
 
 @pytest.mark.parametrize("pool", ["mean", "positions"])

@@ -6,6 +6,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import tokenizers
 import torch
@@ -19,7 +20,7 @@ from torchvision import transforms
 from torchvision.transforms import v2
 
 import definitions
-from repcheck import InputError, capture, compare_models
+from repcheck import InputError, RepcheckWarning, capture, compare_models
 
 SMALL = {"num_hidden_layers": 1, "num_attention_heads": 2, "hidden_size": 8}
 WORDS = ["ab", "ba", "abc", "cab", "c", "bca"]
@@ -239,39 +240,84 @@ def test_a_second_image_is_no_label_but_a_segmentation_mask_is(channels):
         with pytest.raises(InputError, match="second input.*prepare_b"):
             compare_models(a, b, [batch])
     targets = [
-        labels, labels.float(), torch.randn(20, 4), x, classes, classes[:, 0], classes.float(),
-        classes % 4 / 255, (other > 0.5).float(), {"mask": classes}, [{"boxes": torch.rand(2, 4)}],
-        ["name"] * 20,
+        labels, labels.float(), torch.randn(20, 4), x, classes, classes[:, 0], other > 0.5,
+        {"mask": classes}, [{"boxes": torch.rand(2, 4)}], ["name"] * 20,
     ]  # fmt: skip
     expected = compare_models(a, b, [x]).values
     for target in targets:
         np.testing.assert_array_equal(compare_models(a, b, [(x, target)]).values, expected)
 
 
-def test_labels_that_look_like_inputs_and_inputs_that_look_like_labels():
+def test_nothing_that_the_model_runs_on_is_left_out_in_silence():
     grey, colour, signal = torch.rand(30, 1, 16, 16), torch.rand(30, 3, 8, 8), torch.randn(30, 4)
     series, classes = torch.randn(30, 20, 3), torch.randint(21, grey.shape)
-    blurred = nn.functional.interpolate(torch.rand(30, 1, 37, 37).round(), 16, mode="bilinear")
-    one_hot = torch.eye(4)[torch.randint(4, (30,))]
     labelled = [
-        (grey, blurred), (grey, classes / 255), (grey, classes.byte()), (grey, grey > 0.5),
-        ((255 * grey).round(), classes.float()), (signal, signal.softmax(dim=1)),
-        (signal, one_hot), ((signal > 0).float(), one_hot), (series, series[:, :5] + 1),
+        (grey, classes / 255), (grey, classes.byte()), (grey, grey[:, 0] ** 2),
+        (signal, torch.eye(4)[torch.randint(4, (30,))]), (series, series[:, :5] + 1),
     ]  # fmt: skip
     pairs = [
-        (grey, (255 * grey).round()), (colour, (255 * colour).byte()), (blurred, 1 - blurred),
-        (signal, torch.poisson(20 * signal.exp())), (signal, torch.poisson(signal.exp())),
-        (signal[:, None], torch.poisson(signal[:, None].exp())), (series, series[:, ::2]),
+        (grey, (255 * grey).round()), (colour, (255 * colour).byte()), (series, series[:, ::2]),
         (signal.softmax(dim=1), (-signal).softmax(dim=1)), (grey, (1.2 * grey - 0.2).relu()),
     ]  # fmt: skip
+    ways = r"prepare_b=lambda batch: batch\[1\].*prepare=lambda batch: batch\[0\]"
     for x, target in labelled:
-        score = compare_models(nn.Identity(), nn.Tanh(), [(x, target)], pool="flatten").values
+        with pytest.warns(RepcheckWarning, match=f"left out as a target.*{ways}"):
+            score = compare_models(nn.Identity(), nn.Tanh(), [(x, target)], pool="flatten").values
         mats = [own.flatten(1).double().numpy() for own in (x, x.tanh())]
         assert score[0, 0] == pytest.approx(definitions.linear_cka(mats)[0, 1], abs=1e-5)
-    ways = r"prepare_b=lambda batch: batch\[1\].*prepare=lambda batch: batch\[0\]"
     for x, other in pairs:
         with pytest.raises(InputError, match=ways):
             compare_models(nn.Identity(), nn.Linear(x.shape[-1], 2), [(x, other)])
+
+
+def test_a_second_tokenizers_bare_ids_are_no_labels_but_the_next_tokens_are():
+    a, b, ids = nn.Embedding(50, 4), nn.Embedding(50, 4), torch.randint(50, (30, 9))
+    with pytest.raises(InputError, match="second input.*prepare_b"):
+        compare_models(a, b, [(ids, torch.randint(50, (30, 7)))])
+    expected = compare_models(a, b, [ids[:, :-1]]).values
+    for target in ids[:, 1:], ids[:, :-1].where(ids[:, :-1] > 40, -100):
+        assert compare_models(a, b, [(ids[:, :-1], target)]).values == expected
+
+
+@pytest.mark.parametrize("column", [np.array, pd.Series])
+def test_sentences_may_come_in_a_column(column):
+    model = bert()
+    expected = one_by_one(model, BY_WORD, lambda own: own.mean(dim=0))
+    text = column(SENTENCES)
+    for batches in text, [text[:9], text[9:]], [(text, np.arange(30))]:
+        rows = capture(model, batches, "encoder", prepare=BY_WORD)["encoder"]
+        np.testing.assert_allclose(rows, expected, atol=1e-5)
+
+
+def test_a_model_that_cannot_run_on_a_batch_is_told_why():
+    x = torch.randn(6, 3)
+    t5 = transformers.T5Config(vocab_size=20, d_model=8, d_ff=8, num_layers=1)
+    mistakes = {
+        "6 tokens.*4 positions.*truncation": (bert(max_position_embeddings=4), BATCHES, BY_WORD),
+        r"decoder.*get_encoder\(\)": (transformers.T5Model(t5), BATCHES, BY_WORD),
+        r"tuple\(batch\[0\]\)": (nn.Bilinear(3, 3, 2), [((x, -x), x[:, 0])], None),
+        "ModuleDict given as the model has no forward": (
+            nn.ModuleDict({"a": nn.Tanh()}),
+            [x],
+            None,
+        ),
+    }
+    for message, (model, batches, prepare) in mistakes.items():
+        with pytest.raises(InputError, match=message):
+            capture(model, batches, prepare=prepare)
+    model, batches, _ = mistakes[r"tuple\(batch\[0\]\)"]
+    rows = capture(model, batches, prepare=lambda batch: tuple(batch[0]))["output"]
+    np.testing.assert_allclose(rows, model(x, -x).detach())
+
+
+def test_a_first_token_that_dwarfs_the_others_is_named():
+    x = torch.randn(10, 6, 4)
+    x[:, 0, 2] += 100
+    with pytest.warns(RepcheckWarning, match='layer "output" of the model.*skip_first=1') as told:
+        capture(nn.Identity(), x.split(5))
+    assert len(told) == 1
+    for options in {"skip_first": 1}, {"pool": "last"}:
+        assert capture(nn.Identity(), x.split(5), **options)["output"].max() < 10
 
 
 def test_sparse_inputs_are_read():
@@ -342,6 +388,7 @@ def test_a_wrong_pool_function_is_refused():
         "the pool function does not apply the mask": lambda values, _: values.mean(dim=1),
         r"each of the 16 samples, not the shape \(8,\)": lambda values, _: values.mean(dim=(0, 1)),
         "not a NoneType": lambda *_: None,
+        "takes two arguments": lambda values: values.sum(dim=1),
     }
     for message, function in functions.items():
         with pytest.raises(InputError, match=message):

@@ -2,6 +2,8 @@
 
 NumPy has no bfloat16, so precision is a note on the dtype. So is the number of samples, on that of
 the places. In a .npy file, notes are further arrays after the first, the only one `np.load` reads.
+As files and many functions drop such notes, the values of a 16-bit layer also carry a stamp in
+their last four bits, which mean nothing at that precision.
 """
 
 from contextlib import suppress
@@ -16,6 +18,9 @@ from .._runtime.errors import InputError, InputTypeError
 
 _EPS, _COUNT = "repcheck_eps", "repcheck_samples"
 _HEAD = [(_EPS, float), (_COUNT, int), ("order", int, 2)]
+_STAMPS, _STAMP_BITS = {2.0**-7: 0b0101, 2.0**-10: 0b0011}, 0b1111
+# That so many different values end in one stamp by accident has odds of 2^-64.
+_TELLING_VALUES, _SAMPLED_VALUES = 16, 512
 
 
 class TokenRows(np.ndarray):
@@ -85,6 +90,35 @@ def with_notes(values: np.ndarray, eps: float, places: Indices | None) -> np.nda
     return values if places is None else TokenRows(values, *places)
 
 
+def stamped(values: Any, eps: float) -> Any:
+    """A tensor with the stamp of that precision, if it has one. No value moves by over 2e-6."""
+    import torch
+
+    if eps not in _STAMPS or values.dtype != torch.float32:
+        return values
+    changed = (values.view(torch.int32) & ~_STAMP_BITS | _STAMPS[eps]).view(torch.float32)
+    return changed.where(values.isfinite() & (values != 0), values)
+
+
+def _stamped_eps(data: np.ndarray) -> float:
+    if data.dtype not in (np.float32, np.float64) or data.ndim != 2 or not data.size:
+        return 0
+    plain = np.asarray(data)
+    if (first := plain[0, 0]) and not _stamp_of(np.array([first])):  # most data leaves here
+        return 0
+    # An odd step meets every column.
+    sample = np.unique(plain.flat[:: plain.size // _SAMPLED_VALUES | 1])
+    return _stamp_of(sample[sample != 0]) if len(sample) > _TELLING_VALUES else 0
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _stamp_of(values: np.ndarray) -> float:
+    single = values.astype(np.float32)
+    ends = single.view(np.int32) & _STAMP_BITS
+    found = (eps for eps, stamp in _STAMPS.items() if (ends == stamp).all())
+    return next(found, 0) if (single == values).all() else 0
+
+
 def counted(places: Indices, n_samples: int) -> Indices:
     """A view that knows how many samples there were, since the last may have no rows."""
     return places.view(np.dtype(places.dtype, metadata={_COUNT: n_samples}))
@@ -126,7 +160,7 @@ def load_layers(folder: str | Path) -> dict[str, np.ndarray]:
     -------
     dict of ndarray
         What `capture` returned: memory maps, with their names, order and precision, and as
-        `TokenRows` if rows are positions. ``numpy.load`` gives only the values.
+        `TokenRows` if rows are positions. ``numpy.load`` drops the rows' samples.
     """
     if not isinstance(folder, str | PathLike):
         raise InputTypeError(f"folder must be a path, not a {type(folder).__name__}.")
@@ -157,7 +191,7 @@ def read_notes(data: Any) -> tuple[float, Indices | None]:
             has_all_rows = len(data) == len(whole) and data.strides == whole.strides
             return eps, places[0] if places is not None and has_all_rows else None
     samples = data.samples if isinstance(data, TokenRows) else None
-    return (data.dtype.metadata or {}).get(_EPS, 0), samples
+    return (data.dtype.metadata or {}).get(_EPS) or _stamped_eps(data), samples
 
 
 def _opened(path: str | Path) -> tuple[np.memmap, Notes] | None:

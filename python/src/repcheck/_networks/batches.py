@@ -8,16 +8,26 @@ from operator import length_hint
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from .._runtime.errors import InputError, InputTypeError
 
 
 def check_batches(batches: Any) -> None:
-    is_one_batch = isinstance(batches, Mapping | str) or hasattr(batches, "shape")
+    is_one_batch = isinstance(batches, Mapping | str) or (
+        hasattr(batches, "shape") and not is_column_of_objects(batches)
+    )
     if is_one_batch or not isinstance(batches, Iterable):
         raise InputTypeError(
             "batches must give one batch after another, as a DataLoader or a list does, and this "
             f"is a single {type(batches).__name__}. Pass [batch], or x.split(64) for a tensor."
         )
+
+
+def is_column_of_objects(value: Any) -> bool:
+    """Such as sentences, in a NumPy array or in a column of a data frame."""
+    is_column = hasattr(value, "shape") and len(value.shape) == 1 and len(value) > 0
+    return is_column and not hasattr(value, "detach") and np.asarray(value).dtype.kind in "OUT"
 
 
 def batch_count(batches: Any) -> int | None:

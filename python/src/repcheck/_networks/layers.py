@@ -36,7 +36,7 @@ def _distinct(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _matches(model: Any, modules: dict[str, Any], pattern: object, owner: str) -> list[str]:
-    runnable = [name for name, module in modules.items() if name and not _only_holds(module)]
+    runnable = [name for name, module in modules.items() if name and not only_holds(module)]
     if isinstance(pattern, re.Pattern):
         found, text = list(filter(pattern.fullmatch, runnable)), pattern.pattern
     elif not isinstance(pattern, str):
@@ -77,7 +77,7 @@ def _ancestors(name: str) -> Iterator[str]:
         yield name
 
 
-def _only_holds(module: Any) -> bool:
+def only_holds(module: Any) -> bool:
     """Such as a ModuleList."""
     from torch import jit, nn
 
@@ -99,7 +99,7 @@ def _blocks(prefix: str, parent: Any) -> Iterator[tuple[str, Any]]:
     for key, child in parent.named_children():
         name = f"{prefix}.{key}" if prefix else key
         is_plain_sequence = type(child) is nn.Sequential and not _is_stack(parent)
-        if _only_holds(child) or is_plain_sequence or any(map(_is_stack, child.modules())):
+        if only_holds(child) or is_plain_sequence or any(map(_is_stack, child.modules())):
             yield from _blocks(name, child)
         elif not isinstance(child, idle):
             yield name, child

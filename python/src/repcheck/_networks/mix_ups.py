@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .._runtime.errors import InputError
+from .._runtime.errors import InputError, warn
 from .feeding import Feed, accepts, feed, few_samples
 from .nested import each_leaf, first_tensor
 from .padding import model_config
@@ -14,8 +14,6 @@ from .probe import Probe
 # Tables of one vocabulary differ by less: by added tokens, or by rows that round their size up.
 _OTHER_VOCABULARY = 1.04
 _FEW_CLASSES = 64
-# Resizing blurs the edges of a binary mask, and leaves at least this share of it as it was.
-_SHARP_SHARE = 0.1
 _SPECIAL_TOKENS = ("pad_token_id", "bos_token_id", "eos_token_id")
 
 
@@ -40,13 +38,8 @@ class MixUps:
 
     def check(self, probe: Probe, fed: Feed) -> None:
         owner, own_prepare = probe.options.owner, probe.options.own_prepare
-        if own_prepare and not self._is_first and (place := _second_input(probe.model, fed)):
-            pick, named = f"lambda batch: batch[{place}]", own_prepare.removesuffix("...}")
-            way = f"{own_prepare}={pick}" if named == own_prepare else f"{named}{pick}}}"
-            raise InputError(
-                f"Item {place} of each batch may be a second input or a target. If it is the input "
-                f"of {owner}, pass {way}. If it is a target, pass prepare=lambda batch: batch[0]."
-            )
+        if own_prepare and not self._is_first:
+            _mind_second_inputs(probe.model, fed, owner, own_prepare)
         self._is_first = False
         if (vocabulary := _vocabulary(probe.model, fed)) is None:
             return
@@ -62,63 +55,63 @@ class MixUps:
         self._readers.append((owner, ids, vocabulary))
 
 
-def _second_input(model: Any, fed: Feed) -> int | None:
-    """The place of an item that names the same input, or is no label and one the model runs on."""
+def _mind_second_inputs(model: Any, fed: Feed, owner: str, own_prepare: str) -> None:
+    """No item that could be the model's input is left out in silence."""
     named = fed.args[0] if fed.args and isinstance(fed.args[0], Mapping) else fed.kwargs
     names = [key for key, value in named.items() if value is fed.inputs]
     for place, item in enumerate(fed.left_out):
-        if (isinstance(item, Mapping) and any(name in item for name in names)) or _is_input(
-            model, item if isinstance(item, list | tuple) else fed.left_out[place:], fed.inputs
-        ):
-            return max(1, len(fed.args)) + place
-    return None
+        is_named = isinstance(item, Mapping) and any(name in item for name in names)
+        batch = item if isinstance(item, list | tuple) else fed.left_out[place:]
+        if not is_named and (other := _other_input(model, batch, fed.inputs)) is None:
+            continue
+        place += max(1, len(fed.args))
+        pick, opening = f"lambda batch: batch[{place}]", own_prepare.removesuffix("...}")
+        way = f"{own_prepare}={pick}" if opening == own_prepare else f"{opening}{pick}}}"
+        ways = (
+            f"If it is the input of {owner}, pass {way}. If it is a target, pass "
+            "prepare=lambda batch: batch[0]."
+        )
+        if is_named or not _looks_like_target(other, fed.inputs):
+            raise InputError(
+                f"Item {place} of each batch may be a second input or a target. {ways}"
+            )
+        warn(f"Item {place} of each batch is left out as a target, but {owner} runs on it. {ways}")
 
 
-def _is_input(model: Any, batch: Any, inputs: Any) -> bool:
+def _other_input(model: Any, batch: Any, inputs: Any) -> Any:
+    """The batch's main tensor, if the model runs on it and it is not the inputs over again."""
+    import torch
+
     try:
         other = feed(model, batch)
     except InputError:
-        return False
-    if _is_label(item := other.inputs, inputs):
-        return False
-    if inputs.is_floating_point():  # an image of bytes is an input too, once it is converted
+        return None
+    item = other.inputs
+    if len(item) != len(inputs) or item.numel() <= len(item) or _repeats(item, inputs):
+        return None
+    if inputs.is_floating_point() and item.dtype == torch.uint8:  # an image, once it is converted
         args = each_leaf(other.args, lambda own: item.to(inputs.dtype) if own is item else own)
         other = replace(other, args=args)
-    return accepts(model, few_samples(other))
+    # An id that is out of range would bring a GPU down.
+    if (table := _vocabulary(model, other)) and not 0 <= item.min() <= item.max() < table.size:
+        return None
+    return item if accepts(model, few_samples(other)) else None
 
 
-def _is_label(item: Any, inputs: Any) -> bool:
-    """By its shape, or by a trait of labels that the inputs lack. Ids have a check of their own."""
-    import torch
-
-    if (item.ndim, len(item)) != (inputs.ndim, len(inputs)) or item.numel() <= len(item):
-        return True
-    are_ids = item.ndim == 2 and not inputs.is_floating_point()
-    is_forecast = item.shape[2:] == inputs.shape[2:] and 2 * item.shape[1] < inputs.shape[1]
-    if are_ids or (item.ndim == 3 and is_forecast) or item.dtype in (torch.int64, torch.bool):
-        return True
-    item, inputs = item.to_dense().real.float(), inputs.to_dense().real.float()
-    if item.equal(inputs):  # as for an autoencoder
-        return True
-    is_map = item.ndim > 3
-    if is_map and len(item.unique()) <= min(_FEW_CLASSES, len(inputs.unique()) // 2):
-        return True
-    trait = _is_blurred_mask if is_map and item.shape[1] == 1 else _are_probabilities
-    return trait(item) and not trait(inputs)
-
-
-def _is_blurred_mask(values: Any) -> bool:
-    """Its least and greatest values, 0 and 1, are also its commonest."""
-    levels, counts = values.round(decimals=4).unique(return_counts=True)
-    if levels[[0, -1]].tolist() != [0, 1]:
+def _repeats(item: Any, inputs: Any) -> bool:
+    """As the target of an autoencoder does, or a step ahead, that of a language model."""
+    if item.shape != inputs.shape:
         return False
-    ends = counts[[0, -1]]
-    return bool((counts[1:-1] < ends.min()).all() and ends.sum() > _SHARP_SHARE * counts.sum())
+    item, inputs = item.to_dense().to(inputs.dtype), inputs.to_dense()
+    return item.equal(inputs) or (item.shape[1] > 1 and item[:, :-1].equal(inputs[:, 1:]))
 
 
-def _are_probabilities(values: Any) -> bool:
-    sum_to_one = (((values.sum(dim=axis) - 1).abs() < 0.01).all() for axis in (1, -1))
-    return bool(values.min() >= 0) and any(sum_to_one)
+def _looks_like_target(item: Any, inputs: Any) -> bool:
+    """It has other axes, the few steps of a forecast, or the few values of classes."""
+    if item.ndim != inputs.ndim or (item.ndim == 3 and 2 * item.shape[1] < inputs.shape[1]):
+        return True
+    n_values, n_input_values = (len(x.to_dense().real.unique()) for x in (item, inputs))
+    return n_values <= min(_FEW_CLASSES, n_input_values // 2)
 
 
 def _vocabulary(model: Any, fed: Feed) -> _Vocabulary | None:

@@ -1,5 +1,6 @@
 """How one model's layers are read."""
 
+import inspect
 from typing import Any
 
 from .._runtime.dialect import literal
@@ -36,9 +37,22 @@ class Options:
                 f"To prepare batches for {owner}, give a function, such as its tokenizer or "
                 f"transform, not a {type(prepare).__name__}."
             )
+        if callable(pool) and not _takes_two(pool):
+            raise InputTypeError(
+                "A pool function takes two arguments: the outputs, and a mask that is False at "
+                "padding. For example, pool=lambda outputs, mask: outputs.sum(dim=1)."
+            )
         self.path, self.owner, self.own_prepare = path, owner, own_prepare
         self.layers, self.prepare, self.feature_axis = layers, prepare, feature_axis
         self.pooling = Pooling(
             pool if callable(pool) else choice("pool", pool, POOLINGS),
             whole_number("skip_first", skip_first, minimum=0),
         )
+
+
+def _takes_two(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind(None, None)
+    except (TypeError, ValueError):  # torch's own, such as torch.mean, have no signature
+        return False
+    return True

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from .._runtime.arrays import Indices
-from .._runtime.dialect import literal
-from .._runtime.errors import InputError, InputTypeError
+from .._runtime.dialect import listing, literal
+from .._runtime.errors import InputError, InputTypeError, warn
 from .features import FeatureTracker
 from .feeding import Feed, run_model, trial_shapes
 from .layers import choose_layers, is_in_decoder, is_sequence_first, sample_axes
@@ -58,6 +58,7 @@ class Outputs:
         self._feature_axes: dict[_Run, int | None] = {}
         self._eps: dict[_Run, float] = {}
         self._copies: dict[_Run, Any] = {}
+        self._swayed: list[str] = []
 
     def called(self, name: str) -> str:
         return f"layer {literal(name or WHOLE_MODEL)} of {self._options.owner}"
@@ -89,6 +90,12 @@ class Outputs:
         if is_choosing:
             runs = {name: run for name, run in runs.items() if run and name not in unreadable}
             self._modules = {name: self._modules[name] for name in runs}
+        if self._is_first and self._swayed:
+            warn(
+                f"In {listing(self._swayed, 4)} of {self._options.owner}, the first token is far "
+                "larger than the others, so it will carry the scores. Leave it out with "
+                "skip_first=1."
+            )
         self._is_first = False
         return runs
 
@@ -131,6 +138,8 @@ class Outputs:
             )
         are_tokens, values = values.ndim == 3, values.movedim(axis, -1).flatten(1, -2)
         mask = _fitted(mask, masks, values, layer)
+        if self._is_first and are_tokens and self._pooling.is_swayed_by_first_token(values, mask):
+            self._swayed.append(f"layer {literal(name or WHOLE_MODEL)}")
         matrix, places = self._pooling.apply(values, mask, are_tokens)
         return Rows(matrix, eps, places)
 

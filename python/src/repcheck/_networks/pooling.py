@@ -12,6 +12,8 @@ from .._runtime.arrays import Indices
 from .._runtime.errors import InputError
 from .watching import without_autocast
 
+_COMPARED_TOKENS, _DWARFING = 16, 8
+
 
 def _mean(values: Any, mask: Any) -> Any:
     if mask is None:
@@ -60,6 +62,14 @@ class Pooling:
 
     how: Pool
     skip_first: int
+
+    def is_swayed_by_first_token(self, values: Any, mask: Any) -> bool:
+        """Many language models park their attention there, in activations that dwarf the rest."""
+        if self.skip_first or self.how not in ("mean", "flatten", "positions"):
+            return False
+        sizes = values[:, :_COMPARED_TOKENS].norm(dim=2)
+        others = sizes[:, 1:][_whole(mask, values)[:, 1:_COMPARED_TOKENS]]
+        return len(others) > 0 and bool(sizes[:, 0].median() > _DWARFING * others.median() > 0)
 
     def apply(self, values: Any, mask: Any, are_tokens: bool) -> tuple[Any, Indices | None]:
         """The matrix and, if its rows are positions, two lines: their samples and positions."""

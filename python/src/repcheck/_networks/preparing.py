@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.errors import InputError
+from .batches import is_column_of_objects
 from .feeding import input_count
 from .nested import each_leaf, first_tensor
 from .padding import padding_token
@@ -30,6 +31,7 @@ def prepared(batch: Any, prepare: Callable[[Any], Any], is_first: bool) -> Prepa
     batch, library = _copied(batch), _library(prepare)
     if library is None:
         return Prepared(batch, prepare(batch))
+    batch = each_leaf(batch, lambda part: list(part) if is_column_of_objects(part) else part)
     samples = _without_labels(batch)
     if is_first and _is_two_lists(samples):
         raise _not_only_samples(

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._runtime.dialect import listing
 from .._runtime.errors import InputError, InputTypeError
+from .failures import likely_cause
 from .feeding import Feed, accepts, feed, refuse_unread_dict, subset
 from .options import Options
 from .outputs import WHOLE_MODEL, Outputs, Rows
@@ -59,6 +60,16 @@ class Probe:
 
     def read(self, fed: Feed) -> dict[str, Rows]:
         """Matrices on the model's device. The next call may write over them."""
+        try:
+            return self._read(fed)
+        except InputError:
+            raise
+        except (AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
+            if cause := likely_cause(self.model, fed, self.options.owner):
+                raise InputError(cause) from error
+            raise
+
+    def _read(self, fed: Feed) -> dict[str, Rows]:
         if fed.mask is None or fed.mask.all():
             return self._checked(self._outputs.runs(fed))
         if self._runs_unpadded is None:

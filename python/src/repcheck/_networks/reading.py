@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from .._inputs.captured import counted
+from .._inputs.captured import counted, stamped
 from .._runtime.errors import InputError
 from .._runtime.threads import progress
 from .batches import SameBatches, batch_count
@@ -36,7 +36,7 @@ def reading(
                 for probe, fed in feeds.items():
                     mix_ups.check(probe, fed)
             yield {
-                (*probe.options.path, name): _counted_from(seen, count, rows)
+                (*probe.options.path, name): _noted(seen, count, rows)
                 for probe in probes
                 for name, rows in probe.read(feeds.pop(probe)).items()
             }
@@ -83,7 +83,9 @@ def _sample_count(feeds: dict[Probe, Any]) -> int:
     return next(iter(owners))
 
 
-def _counted_from(start: int, count: int, rows: Rows) -> Rows:
+def _noted(start: int, count: int, rows: Rows) -> Rows:
+    """With the stamp of their precision, and their samples counted from `start`."""
+    rows = rows._replace(values=stamped(rows.values, rows.eps))
     if rows.places is None:
         return rows
     rows.places[0] += start
