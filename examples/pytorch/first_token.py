@@ -1,4 +1,4 @@
-"""distilgpt2 against all-MiniLM-L6-v2, each with its own tokenizer: the first token matters.
+"""Is distilgpt2's middle layer or its last more like a sentence encoder? The first token matters.
 
 Usage: first_token.py [PICTURE]. Downloads both models from Hugging Face.
 """
@@ -12,21 +12,24 @@ from transformers import AutoModel, AutoTokenizer
 import repcheck
 
 GPT2, MINILM = "distilbert/distilgpt2", "sentence-transformers/all-MiniLM-L6-v2"
-gpt2, minilm = AutoModel.from_pretrained(GPT2), AutoModel.from_pretrained(MINILM)
+sentences = python_reference()[::3]
 
+
+def layers_of(name: str, layers: str, **options: int) -> dict:
+    model, tokenizer = AutoModel.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    return repcheck.capture(model, in_batches(sentences), layers, prepare=tokenizer, **options)
+
+
+encoder, embedding = layers_of(MINILM, "encoder.layer.*"), "encoder.layer.5"
 figure, axes = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
 for ax, skipped, title in zip(axes, (0, 1), ("All tokens", "Without the first"), strict=True):
-    result = repcheck.compare_models(
-        gpt2,
-        minilm,
-        in_batches(python_reference()[::3]),
-        layers_a="h.*",
-        layers_b="encoder.layer.*",
-        prepare_a=AutoTokenizer.from_pretrained(GPT2),
-        prepare_b=AutoTokenizer.from_pretrained(MINILM),
-        skip_first=skipped,
-        series=False,  # the sentences are sorted by length, but independent
-    )
-    print(title, result, sep="\n")
+    language = layers_of(GPT2, "h.*", skip_first=skipped)
+    # The sentences are sorted by length, but are no series.
+    result = repcheck.similarity(language, encoder, interval=0.95, series=False)
+    print(title, result.difference(("h.2", embedding), ("h.5", embedding)), sep="\n")
     result.plot(ax=ax).set(title=title, ylabel="distilgpt2", xlabel="all-MiniLM-L6-v2")
+
+shares = repcheck.sample_disagreement(language["h.2"], encoder[embedding])
+for row in shares.argsort()[::-1][:3]:
+    print(f"{shares[row] / shares.mean():.1f} times the mean share: {sentences[row]}")
 figure.savefig(sys.argv[1] if sys.argv[1:] else "first-token.png", dpi=80)
