@@ -32,6 +32,8 @@ prepare <- function(name, mats, components) {
       list(score_difference(result, 1:2, c(1, 3)), compare_groups(result, labels))
     },
     sample_disagreement = function() sample_disagreement(x, mats[[2]]),
+    dissimilarity = function() dissimilarity(x),
+    evaluate_models = function() differences(evaluate_models(mats, mats)),
     match_features = function() match_features(x, mats[[2]]),
     svcca_fit = function() svcca_fit(x, mats[[2]]),
     ica = function() ica(x, components),

@@ -11,6 +11,7 @@ delayedAssign("results", local({
     group_comparison = compare_groups(compared, c("a", "a", "b", "b")),
     disagreement = sample_disagreement(scaled[, 1:2], scaled[, 3:4]),
     svcca = svcca_fit(USArrests[1:2], USArrests[3:4], variance = 1),
+    evaluation = evaluate_models(lapply(parts, dist), list(all = dist(scaled), two = scaled[, -1])),
     accumulator = update(accumulator(), list(USArrests[1:2], USArrests[3:4])),
     consistency = consistency(list(scaled, scaled[, 4:1]), "permutation"),
     ensemble = consistency_ensemble(scaled, prcomp, rank. = 2, resample = "bootstrap"),

@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import pdist
 from sklearn.decomposition import FastICA
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.linear_model import LinearRegression
@@ -48,7 +49,7 @@ USUAL = {"rtd": (3, 30, 16), "feature_corrected_cka": (4, 100, 24)} | dict.fromk
 # Results, errors and lists of names compute nothing. The `models` suite has the PyTorch functions.
 NOT_TIMED = {
     *("Similarity", "Similarities", "ConsistencyReport", "ConsistencyCurve", "Effect", "View"),
-    *("FeatureMatch", "PairwiseConsistencyArray", "Dissimilarity"),
+    *("FeatureMatch", "PairwiseConsistencyArray", "Dissimilarity", "ModelEvaluation"),
     *("AlignedPairs", "ConsensusEmbedding", "Importance", "metrics", "utils"),
     *("InputError", "InputTypeError", "TooLargeError", "RepcheckWarning"),
     *("list_measures", "repsim_hsic", "repsim_kernels", "repcheck_sitrep"),
@@ -122,6 +123,16 @@ def claims(mats: Mats) -> Race:
         return result.difference((0, 1), (0, 2)), result.compare_groups(labels)
 
     return ours, lambda: [definitions.linear_cka(2 * mats) for _ in range(21)]
+
+
+def dissimilarity(mats: Mats) -> Race:
+    return partial(repcheck.dissimilarity, mats[0]), partial(pdist, mats[0], "correlation")
+
+
+def evaluation(mats: Mats) -> Race:
+    return lambda: repcheck.evaluate_models(mats, mats).differences(), partial(
+        definitions.rsa, 2 * mats
+    )
 
 
 def match_rows(mats: Mats) -> Race:
@@ -287,6 +298,9 @@ def entries() -> Iterator[Entry]:
         "`sample_disagreement`", score, disagreement, PAIRS_OF_ROWS, ("sample_disagreement",)
     )
     yield Entry("`SVCCA`: fit, with its chance level", score, fitted_svcca, MOMENTS, ("svcca_fit",))
+    yield Entry("`dissimilarity`", "`pdist`", dissimilarity, PAIRS_OF_ROWS, ("dissimilarity",))
+    work, in_r = "`evaluate_models`", ("evaluate_models", "differences")
+    yield Entry(work, "plain NumPy's scores", evaluation, PAIRS_OF_ROWS, in_r)
     work = "`Accumulator`: 10 batches, then SVCCA"
     yield Entry(work, plain, accumulate, MOMENTS, ("accumulator",))
     yield Entry("`match_rows`", "pandas' `merge`", match_rows, TABLES, ("match_rows",))

@@ -29,6 +29,9 @@ from ._runtime.errors import InputTypeError as InputTypeError
 from ._runtime.errors import RepcheckWarning as RepcheckWarning
 from ._runtime.errors import TooLargeError as TooLargeError
 from ._similarity.disagreement import sample_disagreement as sample_disagreement
+from ._similarity.dissimilarity import dissimilarity as dissimilarity
+from ._similarity.evaluation.evaluate import evaluate_models as evaluate_models
+from ._similarity.evaluation.result import ModelEvaluation as ModelEvaluation
 from ._similarity.svcca import SVCCA as SVCCA
 from ._similarity.networks import compare_models as compare_models
 from ._similarity.result import Similarity as Similarity

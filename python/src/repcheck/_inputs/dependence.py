@@ -3,7 +3,7 @@
 Whatever shuffles, shifts or leaves out rows asks a `Dependence` how.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle, repeat
 from typing import Any
@@ -42,7 +42,7 @@ def label_codes(labels: Any, name: str, thing: str = "row") -> tuple[Indices, li
         joined = pd.MultiIndex.from_arrays(columns).factorize()[0]
         firsts = values[np.unique(joined, return_index=True)[1]]
         return joined, [", ".join(map(str, row)) for row in firsts]
-    if values.ndim != 1:
+    if values.ndim != 1 or not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
         raise InputError(f"{name} must be a vector with one label for each {thing}.")
     codes, distinct = pd.factorize(values)
     if (codes < 0).any():

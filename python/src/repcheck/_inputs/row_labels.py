@@ -34,6 +34,14 @@ def check_row_labels(matrices: Sequence[Matrix]) -> None:
     _refuse_displaced([labelled for labelled in texts if not _counts_rows(labelled[1])])
 
 
+def sample_labels(matrix: Matrix) -> np.ndarray | None:
+    """Its row labels as text, unless they only count the rows."""
+    if matrix.row_labels is None:
+        return None
+    texts = comparable([matrix.row_labels])[0]
+    return None if _counts_rows(texts) else texts
+
+
 def comparable(labels: Sequence[Any]) -> list[np.ndarray]:
     """Each set of labels as text, in which equal values are spelled alike whatever their types."""
     import pandas as pd

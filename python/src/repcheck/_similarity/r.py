@@ -13,6 +13,7 @@ from .._streaming.r import source
 from . import claims
 from .canonical import Canonical, Side, fit_canonical
 from .disagreement import sample_disagreement
+from .dissimilarity import dissimilarity
 from .layout import check_plot, labelled_first, map_coordinates, map_marks, pair_names
 from .request import labelled
 from .result import FIELDS, Similarity
@@ -142,6 +143,29 @@ def disagreement(x: Sent, y: Sent, options: Any, **settings: Any) -> Floats:
     return np.asarray(
         sample_disagreement(table(x), table(y), **settings, **measure_options(options))
     )
+
+
+def dissimilarities(x: Sent, conditions: Any, runs: Any, precision: Any, **settings: Any) -> Sent:
+    found = dissimilarity(
+        table(x),
+        conditions=_factor(conditions),
+        runs=_factor(runs),
+        precision=table(precision) if isinstance(precision, dict) else precision,
+        **settings,
+    )
+    return {
+        "values": found.condensed.copy(),
+        "size": len(found),
+        "labels": list(found.labels or ()),
+    }
+
+
+def _factor(sent: Sent | None) -> Any:
+    if sent is None or sent["levels"] is None:
+        return sent and sent["values"]
+    import pandas as pd
+
+    return pd.Categorical(sent["values"], sent["levels"])
 
 
 def svcca_fit(x: Sent, y: Sent, **settings: Any) -> Sent:

@@ -1,0 +1,128 @@
+"""`evaluate_models` and crossnobis beside rsatoolbox, and how often equal models seem to differ."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from harness import PEERS, Row, beside, faster, measure
+
+STUDY, RESAMPLES = (12, 92, 8), 1000
+# Subjects, conditions and noise.
+DESIGNS = {
+    "subjects": [(5, 20, 1), (20, 40, 0.3)],
+    "both": [(5, 12, 1), (12, 40, 0.3), (30, 20, 0.3), (5, 60, 2)],
+    "conditions": [(1, 12, 0.3), (1, 60, 1)],
+}
+STUDIES = 1000
+
+
+def study(n_subjects: int, n_conditions: int, n_models: int) -> list[np.ndarray]:
+    """Condensed: the subjects, and models that are ever further from the truth."""
+    from scipy.spatial.distance import pdist
+
+    rng = np.random.default_rng(0)
+    true = rng.normal(size=(n_conditions, 30))
+    return [
+        np.array([pdist(true + noise * rng.normal(size=true.shape)) for noise in noises])
+        for noises in (np.ones(n_subjects), np.linspace(0.3, 3, n_models))
+    ]
+
+
+def ours(method: str) -> Callable[[], Any]:
+    from repcheck import evaluate_models
+
+    subjects, models = map(list, study(*STUDY))
+
+    def run() -> Any:
+        result = evaluate_models(subjects, models, method, over="both", resamples=RESAMPLES)
+        result.differences()
+        return result.to_frame().stderr.tolist()
+
+    return run
+
+
+def rsatoolbox(method: str, function: str) -> Callable[[], Any]:
+    from rsatoolbox import inference, model, rdm
+
+    subjects, models = study(*STUDY)
+    data, fixed = rdm.RDMs(subjects), [model.ModelFixed(str(i), m) for i, m in enumerate(models)]
+    evaluate = getattr(inference, function)
+    return lambda: evaluate(fixed, data, method=method, N=RESAMPLES).get_sem().tolist()
+
+
+def trials(width: int) -> tuple[np.ndarray, ...]:
+    conditions, runs = np.indices((92, 10)).reshape(2, -1)
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(920, width)) + rng.normal(size=(920, 5)) @ rng.normal(size=(5, width))
+    return rng.normal(size=(92, width))[conditions] + noise, conditions, runs
+
+
+def our_crossnobis(width: int, precision: str | None) -> Callable[[], Any]:
+    from repcheck import dissimilarity
+
+    x, conditions, runs = trials(width)
+    return lambda: dissimilarity(
+        x, "crossnobis", conditions=conditions, runs=runs, precision=precision
+    ).condensed.tolist()
+
+
+def their_crossnobis(width: int, precision: str | None) -> Callable[[], Any]:
+    from rsatoolbox import data, rdm
+
+    x, conditions, runs = trials(width)
+    dataset = data.Dataset(x, obs_descriptors={"condition": conditions, "run": runs})
+
+    def run() -> Any:
+        noise = data.prec_from_measurements(dataset, "condition") if precision else None
+        found = rdm.calc_rdm(dataset, "crossnobis", "condition", noise=noise, cv_descriptor="run")
+        return found.dissimilarities[0].tolist()
+
+    return run
+
+
+def races() -> Iterator[Row]:
+    work = "`evaluate_models`, {} subjects, {} conditions, {} models, both".format(*STUDY)
+    mine, theirs = (
+        measure(ours, "rho_a"),
+        measure(rsatoolbox, "rho-a", "eval_bootstrap", python=PEERS),
+    )
+    yield faster(work, mine, "rsatoolbox's `eval_bootstrap`", theirs, 10)
+    for width, precision in (500, None), (500, "shrinkage"):
+        mine = measure(our_crossnobis, width, precision)
+        theirs = measure(their_crossnobis, width, precision, python=PEERS)
+        work = f"Crossnobis, 92 conditions, 10 runs, {width} columns, {precision or 'no'} precision"
+        row = faster(work, mine, "rsatoolbox", theirs, 2)
+        gap = np.abs(np.subtract(mine.result, theirs.result)).max()
+        yield row if precision else beside(row, f"They differ by {gap:.0e}")
+
+
+def false_positives() -> Iterator[Row]:
+    from evaluation_oracle import equally_good
+    from repcheck import evaluate_models
+
+    for over, designs in DESIGNS.items():
+        rng, rates = np.random.default_rng(0), []
+        for design in designs:
+            results = (
+                evaluate_models(
+                    *equally_good(over, *design, rng),
+                    over=over,
+                    distance="euclidean",
+                    resamples=200,
+                    random_state=rng,
+                )
+                for _ in range(STUDIES)
+            )
+            rates.append(np.mean([result.differences().p_value[0] <= 0.05 for result in results]))
+        found = "; ".join(
+            f"{s} x {n}: {rate:.1%}" for (s, n, _), rate in zip(designs, rates, strict=True)
+        )
+        yield Row(
+            f'Equally good models differ, `over="{over}"`', found, "at most 7%", max(rates) <= 0.07
+        )
+
+
+def run() -> Iterator[Row]:
+    yield from races()
+    yield from false_positives()

@@ -1,0 +1,1 @@
+"""Which model explains several subjects' dissimilarities?"""
