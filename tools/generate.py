@@ -17,6 +17,8 @@ R_KINDS = {
     "float": "A number",
     "bool": "TRUE or FALSE",
     "sequence of float": "Numbers",
+    "list of K matrices": "A list of K matrices",
+    "str": "Text",
 }
 ALSO_IN_VEGAN = ("cca", "procrustes")
 R_WORDS = {"None": "NULL", "True": "TRUE", "False": "FALSE"}
@@ -26,9 +28,12 @@ def in_r(text: str) -> str:
     return re.sub(r"\b(None|True|False)\b", lambda word: R_WORDS[word[0]], text)
 
 
-def r_signature(row: Row) -> str:
+def r_signature(row: Row, start: str) -> str:
+    """After `start`, in lines that fit a help page."""
     options = [f"{name} = {in_r(repr(value))}" for name, value in row.defaults.items()]
-    return f"({', '.join(['mats', *options, '...'])})".replace("'", '"')
+    arguments = ", ".join(["mats", *options, "...", "other = NULL"]).replace(" = ", "=")
+    lines = textwrap.fill(f"{start}({arguments})", 80, subsequent_indent=" " * (len(start) + 1))
+    return lines.replace("=", " = ").replace("'", '"')
 
 
 def r_functions() -> str:
@@ -38,8 +43,8 @@ def r_functions() -> str:
         options = ", ".join([*(f"{option} = {option}" for option in row.defaults), "..."])
         guard = f'  refuse_call_to_vegan("{name}", mats, ...)\n' * (name in ALSO_IN_VEGAN)
         blocks.append(
-            f"#' @export\n{name} <- function{r_signature(row)} {{\n{guard}"
-            f'  options <- list({options})\n  pairwise("{name}", mats, options)\n}}'
+            f"#' @export\n{r_signature(row, name + ' <- function')} {{\n{guard}"
+            f'  options <- list({options})\n  pairwise("{name}", mats, other, options)\n}}'
         )
     return "\n\n".join(blocks) + "\n"
 
@@ -79,10 +84,10 @@ def r_help(row: Row) -> str:
         "alias": row.name,
         "title": f"{row.name}: {row.compares}",
         "description": summary,
-        "usage": row.name + r_signature(row),
+        "usage": r_signature(row, row.name),
         "arguments": "\n".join(f"\\item{{{k}}}{{{v.strip()}}}" for k, v in arguments.items()),
-        "value": "An M x M matrix with the names of \\code{mats}. A constant matrix has NaN in its "
-        "row and column, with a warning.",
+        "value": "An M x M or M x K matrix with the matrices' names. A constant matrix has NaN in "
+        "its row and column, with a warning.",
         "references": sections.get("References"),
         "seealso": "\\code{\\link{similarity}}, for chance levels and tests.",
         "examples": r_example(row),
@@ -97,6 +102,7 @@ def type_stub() -> str:
     lines += ["__version__: str", "__all__: list[str]"]
     for name, row in MEASURES.items():
         signature = str(inspect.signature(row.function)).replace("(mats", "(mats: Any")
+        signature = signature.replace("other=", "other: Any = ")
         lines.append(f"def {name}{signature} -> np.ndarray: ...")
     return "\n".join(lines) + "\n"
 

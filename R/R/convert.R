@@ -25,6 +25,9 @@ as_doubles <- function(x) {
 # The names of the rows of the first that has any. A data frame's own numbers are none.
 row_names_of <- function(...) {
   Find(Negate(is.null), lapply(list(...), function(x) {
+    if (inherits(x, "dist")) {
+      return(attr(x, "Labels"))
+    }
     if (is.null(dim(x))) names(x) else if (!is.data.frame(x) || .row_names_info(x) > 0) rownames(x)
   }))
 }

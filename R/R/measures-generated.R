@@ -12,225 +12,229 @@ measure_names <- c(
 )
 
 #' @export
-linear_cka <- function(mats, debiased = TRUE, ...) {
+linear_cka <- function(mats, debiased = TRUE, ..., other = NULL) {
   options <- list(debiased = debiased, ...)
-  pairwise("linear_cka", mats, options)
+  pairwise("linear_cka", mats, other, options)
 }
 
 #' @export
-feature_corrected_cka <- function(mats, ...) {
+feature_corrected_cka <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("feature_corrected_cka", mats, options)
+  pairwise("feature_corrected_cka", mats, other, options)
 }
 
 #' @export
-cka <- function(mats, kernel_type = NULL, estimator = NULL, ...) {
+cka <- function(mats, kernel_type = NULL, estimator = NULL, ..., other = NULL) {
   options <- list(kernel_type = kernel_type, estimator = estimator, ...)
-  pairwise("cka", mats, options)
+  pairwise("cka", mats, other, options)
 }
 
 #' @export
-hsic <- function(mats, kernel_type = NULL, estimator = NULL, ...) {
+hsic <- function(mats, kernel_type = NULL, estimator = NULL, ..., other = NULL) {
   options <- list(kernel_type = kernel_type, estimator = estimator, ...)
-  pairwise("hsic", mats, options)
+  pairwise("hsic", mats, other, options)
 }
 
 #' @export
-dot_product <- function(mats, ...) {
+dot_product <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("dot_product", mats, options)
+  pairwise("dot_product", mats, other, options)
 }
 
 #' @export
-distance_correlation <- function(mats, ...) {
+distance_correlation <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("distance_correlation", mats, options)
+  pairwise("distance_correlation", mats, other, options)
 }
 
 #' @export
-rsa <- function(mats, distance = "correlation", method = "spearman", partial = NULL, ...) {
+rsa <- function(mats, distance = "correlation", method = "spearman", partial = NULL,
+                ..., other = NULL) {
   options <- list(distance = distance, method = method, partial = partial, ...)
-  pairwise("rsa", mats, options)
+  pairwise("rsa", mats, other, options)
 }
 
 #' @export
-rsm_difference <- function(mats, norm = "fro", ...) {
+rsm_difference <- function(mats, norm = "fro", ..., other = NULL) {
   options <- list(norm = norm, ...)
-  pairwise("rsm_difference", mats, options)
+  pairwise("rsm_difference", mats, other, options)
 }
 
 #' @export
-procrustes <- function(mats, ...) {
+procrustes <- function(mats, ..., other = NULL) {
   refuse_call_to_vegan("procrustes", mats, ...)
   options <- list(...)
-  pairwise("procrustes", mats, options)
+  pairwise("procrustes", mats, other, options)
 }
 
 #' @export
-orthogonal_procrustes <- function(mats, ...) {
+orthogonal_procrustes <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("orthogonal_procrustes", mats, options)
+  pairwise("orthogonal_procrustes", mats, other, options)
 }
 
 #' @export
-angular_shape <- function(mats, ...) {
+angular_shape <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("angular_shape", mats, options)
+  pairwise("angular_shape", mats, other, options)
 }
 
 #' @export
-procrustes_size_and_shape <- function(mats, ...) {
+procrustes_size_and_shape <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("procrustes_size_and_shape", mats, options)
+  pairwise("procrustes_size_and_shape", mats, other, options)
 }
 
 #' @export
-aligned_cosine <- function(mats, ...) {
+aligned_cosine <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("aligned_cosine", mats, options)
+  pairwise("aligned_cosine", mats, other, options)
 }
 
 #' @export
-matched_correlation <- function(mats, ...) {
+matched_correlation <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("matched_correlation", mats, options)
+  pairwise("matched_correlation", mats, other, options)
 }
 
 #' @export
-hard_correlation <- function(mats, ...) {
+hard_correlation <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("hard_correlation", mats, options)
+  pairwise("hard_correlation", mats, other, options)
 }
 
 #' @export
-soft_correlation <- function(mats, ...) {
+soft_correlation <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("soft_correlation", mats, options)
+  pairwise("soft_correlation", mats, other, options)
 }
 
 #' @export
-soft_matching <- function(mats, ...) {
+soft_matching <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("soft_matching", mats, options)
+  pairwise("soft_matching", mats, other, options)
 }
 
 #' @export
-soft_matching_distance <- function(mats, ...) {
+soft_matching_distance <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("soft_matching_distance", mats, options)
+  pairwise("soft_matching_distance", mats, other, options)
 }
 
 #' @export
-permutation_procrustes <- function(mats, ...) {
+permutation_procrustes <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("permutation_procrustes", mats, options)
+  pairwise("permutation_procrustes", mats, other, options)
 }
 
 #' @export
-svcca <- function(mats, summary_type = NULL, variance = 0.99, ...) {
+svcca <- function(mats, summary_type = NULL, variance = 0.99, ..., other = NULL) {
   options <- list(summary_type = summary_type, variance = variance, ...)
-  pairwise("svcca", mats, options)
+  pairwise("svcca", mats, other, options)
 }
 
 #' @export
-cca <- function(mats, summary_type = NULL, ...) {
+cca <- function(mats, summary_type = NULL, ..., other = NULL) {
   refuse_call_to_vegan("cca", mats, ...)
   options <- list(summary_type = summary_type, ...)
-  pairwise("cca", mats, options)
+  pairwise("cca", mats, other, options)
 }
 
 #' @export
-pwcca <- function(mats, one_sided = FALSE, ...) {
+pwcca <- function(mats, one_sided = FALSE, ..., other = NULL) {
   options <- list(one_sided = one_sided, ...)
-  pairwise("pwcca", mats, options)
+  pairwise("pwcca", mats, other, options)
 }
 
 #' @export
-eigenspace_overlap <- function(mats, ...) {
+eigenspace_overlap <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("eigenspace_overlap", mats, options)
+  pairwise("eigenspace_overlap", mats, other, options)
 }
 
 #' @export
-gulp <- function(mats, penalty = 0.0, ...) {
+gulp <- function(mats, penalty = 0.0, ..., other = NULL) {
   options <- list(penalty = penalty, ...)
-  pairwise("gulp", mats, options)
+  pairwise("gulp", mats, other, options)
 }
 
 #' @export
-lin_reg <- function(mats, ...) {
+lin_reg <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("lin_reg", mats, options)
+  pairwise("lin_reg", mats, other, options)
 }
 
 #' @export
-linear_regression <- function(mats, ...) {
+linear_regression <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("linear_regression", mats, options)
+  pairwise("linear_regression", mats, other, options)
 }
 
 #' @export
-ridge_predictivity <- function(mats, penalties = NULL, folds = 5, ...) {
+ridge_predictivity <- function(mats, penalties = NULL, folds = 5, ..., other = NULL) {
   options <- list(penalties = penalties, folds = folds, ...)
-  pairwise("ridge_predictivity", mats, options)
+  pairwise("ridge_predictivity", mats, other, options)
 }
 
 #' @export
-mutual_knn <- function(mats, k = 10, distance = "cosine", ...) {
+mutual_knn <- function(mats, k = 10, distance = "cosine", ..., other = NULL) {
   options <- list(k = k, distance = distance, ...)
-  pairwise("mutual_knn", mats, options)
+  pairwise("mutual_knn", mats, other, options)
 }
 
 #' @export
-jaccard_knn <- function(mats, k = 10, distance = "cosine", ...) {
+jaccard_knn <- function(mats, k = 10, distance = "cosine", ..., other = NULL) {
   options <- list(k = k, distance = distance, ...)
-  pairwise("jaccard_knn", mats, options)
+  pairwise("jaccard_knn", mats, other, options)
 }
 
 #' @export
-rank_similarity <- function(mats, k = 10, distance = "cosine", ...) {
+rank_similarity <- function(mats, k = 10, distance = "cosine", ..., other = NULL) {
   options <- list(k = k, distance = distance, ...)
-  pairwise("rank_similarity", mats, options)
+  pairwise("rank_similarity", mats, other, options)
 }
 
 #' @export
-second_order_cosine <- function(mats, k = 10, distance = "cosine", similarities = FALSE, ...) {
+second_order_cosine <- function(mats, k = 10, distance = "cosine",
+                                similarities = FALSE, ..., other = NULL) {
   options <- list(k = k, distance = distance, similarities = similarities, ...)
-  pairwise("second_order_cosine", mats, options)
+  pairwise("second_order_cosine", mats, other, options)
 }
 
 #' @export
-cknna <- function(mats, k = 10, form = "published", distance = "cosine", ...) {
+cknna <- function(mats, k = 10, form = "published", distance = "cosine", ...,
+                  other = NULL) {
   options <- list(k = k, form = form, distance = distance, ...)
-  pairwise("cknna", mats, options)
+  pairwise("cknna", mats, other, options)
 }
 
 #' @export
-information_imbalance <- function(mats, k = 1, distance = "euclidean", ...) {
+information_imbalance <- function(mats, k = 1, distance = "euclidean", ...,
+                                  other = NULL) {
   options <- list(k = k, distance = distance, ...)
-  pairwise("information_imbalance", mats, options)
+  pairwise("information_imbalance", mats, other, options)
 }
 
 #' @export
-rtd <- function(mats, ...) {
+rtd <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("rtd", mats, options)
+  pairwise("rtd", mats, other, options)
 }
 
 #' @export
-magnitude_difference <- function(mats, ...) {
+magnitude_difference <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("magnitude_difference", mats, options)
+  pairwise("magnitude_difference", mats, other, options)
 }
 
 #' @export
-concentricity_difference <- function(mats, ...) {
+concentricity_difference <- function(mats, ..., other = NULL) {
   options <- list(...)
-  pairwise("concentricity_difference", mats, options)
+  pairwise("concentricity_difference", mats, other, options)
 }
 
 #' @export
-uniformity_difference <- function(mats, t = 2, sphere = FALSE, ...) {
+uniformity_difference <- function(mats, t = 2, sphere = FALSE, ..., other = NULL) {
   options <- list(t = t, sphere = sphere, ...)
-  pairwise("uniformity_difference", mats, options)
+  pairwise("uniformity_difference", mats, other, options)
 }

@@ -3,15 +3,18 @@ send_source <- function(mats) {
   if (is_accumulator(mats)) list(accumulator = mats$state) else send_matrices(mats)
 }
 
-pairwise <- function(measure, mats, options) {
+pairwise <- function(measure, mats, other, options) {
   if (length(options) && !rlang::is_named(options)) {
     abort(paste0(measure, "() has too many arguments. Pass the matrices as one list(x, y)."))
   }
-  sent <- send_source(mats)
-  options <- send_options(options)
-  scores <- call_python("measures.pairwise", measure = measure, mats = sent, options = options)
+  scores <- call_python(
+    "measures.pairwise",
+    measure = measure, mats = send_source(mats), other = if (!is.null(other)) send_source(other),
+    options = send_options(options)
+  )
   labels <- if (is_accumulator(mats)) mats$names else names(mats)
-  if (!is.null(labels)) dimnames(scores) <- list(labels, labels)
+  labels <- list(labels, if (is.null(other)) labels else names(other))
+  if (length(unlist(labels))) dimnames(scores) <- labels
   scores
 }
 

@@ -6,9 +6,11 @@
 
 A symmetric distance, from 0 to 2. It has no chance level. A centred matrix, or one with a zero
 row, has NaN, with a warning.}
-\usage{concentricity_difference(mats, ...)}
+\usage{concentricity_difference(mats, ..., other = NULL)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ.}
+\item{other}{list of K matrices, optional.
+Score each of \code{mats} with each of these, and not with one another.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
+\value{An M x M or M x K matrix with the matrices' names. A constant matrix has NaN in its row and column, with a warning.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}
 \examples{concentricity_difference(list(raw = attitude / 20, logged = log(attitude)))}

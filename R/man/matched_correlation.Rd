@@ -7,10 +7,12 @@
 Constant columns are left out, and so are the wider matrix's columns that find no partner.
 
 Symmetric, from 0 to 1.}
-\usage{matched_correlation(mats, ...)}
+\usage{matched_correlation(mats, ..., other = NULL)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
+\item{other}{list of K matrices, optional.
+Score each of \code{mats} with each of these, and not with one another.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
+\value{An M x M or M x K matrix with the matrices' names. A constant matrix has NaN in its row and column, with a warning.}
 \references{Li, Yosinski, Clune, Lipson and Hopcroft (2016), Convergent learning. ICLR.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}
 \examples{matched_correlation(list(raw = attitude / 20, logged = log(attitude)))}

@@ -5,10 +5,12 @@
 \description{The 2-Wasserstein distance between the two sets of centred columns.
 
 A symmetric distance, from 0 upwards, in the units of the data.}
-\usage{soft_matching_distance(mats, ...)}
+\usage{soft_matching_distance(mats, ..., other = NULL)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows, or an \code{\link{accumulator}}. Their columns may differ.}
+\item{other}{list of K matrices, optional.
+Score each of \code{mats} with each of these, and not with one another.}
 \item{...}{Must be empty.}}
-\value{An M x M matrix with the names of \code{mats}. A constant matrix has NaN in its row and column, with a warning.}
+\value{An M x M or M x K matrix with the matrices' names. A constant matrix has NaN in its row and column, with a warning.}
 \references{Khosla and Williams (2023), Soft matching distance: a metric on neural representations that
 captures single-neuron tuning. arXiv 2311.09466.}
 \seealso{\code{\link{similarity}}, for chance levels and tests.}

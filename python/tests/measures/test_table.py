@@ -95,6 +95,13 @@ def test_invariances_that_it_must_lack(measure, seed):
 
 
 @every_measure
+def test_other_gives_a_corner_of_all_pairs(measure):
+    mats = [*pair(np.random.default_rng(0)), pair(np.random.default_rng(1))[0]]
+    found = measure.function(mats[:1], other=mats[1:])
+    np.testing.assert_allclose(found, measure.function(mats)[:1, 1:], 1e-9, 1e-12)
+
+
+@every_measure
 def test_large_offsets_and_dead_columns(measure):
     x, y = (np.round(m * 1024) / 1024 for m in pair(np.random.default_rng(0)))
     shifted = "shift" in measure.invariances
@@ -169,7 +176,7 @@ def test_fast_paths_are_the_plain_one(name, options, rows):
 def test_its_function_is_public_and_names_a_wrong_option(measure):
     function = getattr(repcheck, measure.name)
     assert measure.name in repcheck.__all__ and pickle.loads(pickle.dumps(function)) is function
-    assert list(inspect.signature(function).parameters) == ["mats", *measure.defaults]
+    assert list(inspect.signature(function).parameters) == ["mats", *measure.defaults, "other"]
     assert all(f"\n{name} : " in function.__doc__ for name in ["mats", *measure.defaults])
     with pytest.raises(repcheck.InputTypeError, match=f"{measure.name} has no option kk. It"):
         function([[1, 2], [2, 1]], kk=1)

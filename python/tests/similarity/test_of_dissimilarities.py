@@ -12,6 +12,7 @@ from scipy.stats import rankdata
 
 import definitions
 import repcheck
+from confounded import with_a_confound
 from repcheck import Dissimilarity, InputError, InputTypeError, RepcheckWarning, similarity
 from repcheck._measures.table import MEASURES
 from repcheck._tiles.concordance import tau_a
@@ -196,27 +197,13 @@ def test_partial_correlations(method):
     assert np.isnan(scores[0]).all()
 
 
-def with_a_confound(kind, rng, shared=0):
-    """Two matrices that have only the third in common. A plain shuffle rejects 15% to 60%."""
-    z = {
-        "skewed": np.exp(rng.normal(size=36)),
-        "classes": 3 * rng.normal(size=(4, 5))[rng.integers(4, size=36)],
-        "places": rng.random((36, 2)),
-    }[kind]
-    if kind == "places":
-        x, y = (np.linalg.cholesky(np.exp(-squareform(pdist(z)))) @ rng.normal(size=(36, 2))).T
-    else:
-        x, y = z + np.exp(rng.normal(size=(2, *z.shape)))
-    common = shared * rng.normal(size=x.shape)
-    return [apart(x + common)], [apart(y + common)], apart(z)
-
-
-@pytest.mark.parametrize("kind", ["skewed", "classes", "places"])
+@pytest.mark.parametrize("kind", ["skewed values", "classes", "a spatial gradient"])
 def test_the_partial_test_holds_its_level_and_has_power(kind):
     def rejections(count, shared):
-        draws = (with_a_confound(kind, rng, shared) for _ in range(count))
-        asked = {"measure": "rsa", "permutations": 19}
-        return sum(similarity(x, y, partial=z, **asked).above_chance.item() for x, y, z in draws)
+        draws = (with_a_confound(kind, 36, rng, shared) for _ in range(count))
+        asked = {"measure": "rsa", "permutations": 19, "random_state": rng}
+        results = (similarity([x], [y], partial=z, **asked) for x, y, z in draws)
+        return sum(result.p_value.item() <= 0.05 for result in results)
 
     rng = np.random.default_rng(0)
     assert rejections(100, shared=0) <= 10
@@ -234,3 +221,32 @@ def test_a_verdict_does_not_credit_the_confound(asked):
     assert similarity([x], others, measure="rsa", **asked).above_chance.all()
     found = similarity([x], others, measure="rsa", partial=apart(z), **asked)
     assert found.above_chance.tolist() == [[False, True]]
+
+
+def test_sorted_conditions_are_no_series():
+    rng = np.random.default_rng(0)
+    mats = rng.normal(size=(4, 10)).repeat(23, axis=0) + rng.normal(size=(2, 92, 10))
+    found = similarity(list(map(apart, mats)), measure="rsa", permutations=199)
+    assert (found.series, found.p_value[0, 1]) == (False, 0.005)
+
+
+@pytest.mark.parametrize("method", ["spearman", "rho_a"])
+def test_many_matrices_score_and_shuffle_as_few_do(method):
+    *spheres, model = np.random.default_rng(0).integers(0, 4, (41, 12, 5))
+    asked = {"measure": "rsa", "distance": "euclidean", "method": method}
+    asked |= {"permutations": 19, "series": False}
+    for turn in 1, -1:
+        many, few = (
+            similarity(*[some, [model]][::turn], **asked) for some in (spheres, spheres[:5])
+        )
+        np.testing.assert_allclose(many.values.ravel()[:5], few.values.ravel(), atol=1e-14)
+        np.testing.assert_array_equal(many.p_value.ravel()[:5], few.p_value.ravel())
+    expected = definitions.compare_rdms([squareform(pdist(x)) for x in spheres], method)
+    np.testing.assert_allclose(repcheck.rsa(spheres, "euclidean", method), expected, atol=1e-12)
+
+
+def test_one_of_many_with_equal_distances_has_no_score():
+    spheres = [np.eye(6), *np.random.default_rng(0).normal(size=(40, 6, 3))]
+    with pytest.warns(RepcheckWarning, match="matrix 0 are equally far apart"):
+        scores = repcheck.rsa(spheres, "euclidean")
+    assert np.isnan(scores).sum(axis=0).tolist() == [41] + [1] * 40

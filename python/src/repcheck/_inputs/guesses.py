@@ -28,9 +28,11 @@ def guesses(units: Sequence[Floats], pairs: Indices) -> Floats:
     turns the sign, so it is a fair coin. Returns the right and the wrong ones of each pair.
     """
     count, tally = len(units[0]), np.zeros((2, len(pairs)))
-    for part in slices(count, max(1, _HELD_VALUES // (len(units) * max(count, len(units))))):
+    (left, down), (right, across) = (np.unique(side, return_inverse=True) for side in pairs.T)
+    held = max(len(units) * count, len(left) * len(right))
+    for part in slices(count, max(1, _HELD_VALUES // held)):
         earlier = np.tri(part.stop - part.start, part.stop, part.start - 1)
         kernels = np.stack([unit[part] @ unit[: part.stop].T * earlier for unit in units], axis=1)
-        signs = (kernels @ kernels.swapaxes(1, 2))[:, *pairs.T]
+        signs = (kernels[:, left] @ kernels[:, right].swapaxes(1, 2))[:, down, across]
         tally += np.sum([signs > 1e-12, signs < -1e-12], axis=1)
     return tally

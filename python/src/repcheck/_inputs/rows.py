@@ -17,12 +17,12 @@ def weighted_row(matrix: Matrix, weights: Floats | None = None) -> Floats:
 
 def row_lengths(matrix: Matrix) -> Floats:
     """For cosines, so none may be 0."""
-    lengths = np.concatenate([lengths_of(matrix.block(rows)) for rows in matrix.row_blocks()])
+    lengths = np.concatenate([_lengths_of(matrix.block(rows)) for rows in matrix.row_blocks()])
     require_directions(matrix, lengths)
     return lengths
 
 
-def lengths_of(block: Floats) -> Floats:
+def _lengths_of(block: Floats) -> Floats:
     squares = np.square(block).sum(axis=1)
     lengths = np.sqrt(squares)
     underflowed = squares < 1e-280

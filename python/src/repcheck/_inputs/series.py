@@ -109,6 +109,8 @@ def is_serial(matrix: Matrix, runs: Runs, n_matrices: int) -> bool:
 
     Of `n_matrices` with independent rows, one seems so in under 1% of calls.
     """
+    if isinstance(matrix, Square) and not _moves_on(matrix, runs.rows):
+        return False
     count, side = len(runs.rows), min(_STRETCH_ROWS, len(runs.rows))
     wanted = max(_SAMPLE_VALUES // matrix.width, int(count * _SAMPLED_SHARE)) // side
     stretches = min(count // side, _MOST_STRETCHES, max(_LEAST_STRETCHES, wanted))
@@ -150,7 +152,18 @@ def is_recording(matrix: Matrix) -> bool:
     across, *single = (
         np.square(a - b) @ weights for a, b in ((first, last), (first, middle), (middle, last))
     )
-    lead = np.sign(across - single).mean()
+    return _is_clearly_longer(across, single)
+
+
+def _moves_on(square: Square, rows: Indices) -> bool:
+    """`is_recording` for dissimilarities, whose sites and conditions are sorted by custom."""
+    first, middle, last, apart = rows[:-2], rows[1:-1], rows[2:], square.values
+    single = [apart[first, middle], apart[middle, last]]
+    return len(first) > 0 and _is_clearly_longer(apart[first, last], single)
+
+
+def _is_clearly_longer(across: Floats, single: list[Floats]) -> bool:
+    lead, count = np.sign(across - single).mean(), len(across)
     # Among rows in no order, the mean sign of a triple is -1, 0 or 1, each as often.
     return bool(lead > max(_LEAST_LEAD, _CLEAR * math.sqrt(2 / 3 / count)))
 

@@ -273,6 +273,15 @@ def all_pairs(count: int, symmetric: bool = True) -> Indices:
     return np.array((indices[:, None] - (0 if symmetric else count) <= indices).nonzero()).T
 
 
+def pairs_between(count: int, split: int) -> Indices:
+    """Each of the first `split` matrices with each of the rest."""
+    return np.mgrid[:split, split:count].reshape(2, -1).T
+
+
+def share_of_pairs(pairs: Indices, count: int) -> float:
+    return len(pairs) / (count * (count - 1) / 2)
+
+
 def as_square(pairs: Indices, values: Floats) -> Floats:
     """A pair that is not listed has the value of its reverse."""
     out = np.empty((pairs.max() + 1,) * 2)

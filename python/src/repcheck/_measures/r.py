@@ -11,8 +11,9 @@ from .cka import repsim_hsic, repsim_kernels
 __all__ = ["list_measures", "pairwise", "repsim_hsic", "repsim_kernels"]
 
 
-def pairwise(measure: str, mats: dict[str, Any], options: dict[str, Any]) -> Floats:
-    return table.MEASURES[measure].function(source(mats), **measure_options(options))
+def pairwise(measure: str, mats: dict[str, Any], other: Any, options: dict[str, Any]) -> Floats:
+    second = None if other is None else source(other, "other")
+    return table.MEASURES[measure].function(source(mats), other=second, **measure_options(options))
 
 
 def list_measures() -> dict[str, list[Any]]:

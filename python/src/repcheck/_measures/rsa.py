@@ -17,6 +17,7 @@ from .._streaming.sources import Source
 from .._tiles.products import DOUBLE, OVERALL_MEAN, UNCENTRED
 from .._tiles.walk import PairValues, mean_value, prepared_side_by_side
 from .kendall import Kendall
+from .many_ranks import ManyRanks, are_many_and_small
 from .on_tiles import TilesComparison, TilesMeasure
 from .partial import Partial, curved_terms, linear_terms, named_confounds
 from .protocol import Comparison, Job, Measure, require_rows
@@ -135,6 +136,8 @@ class RSA(TilesMeasure):
         return Kendall(self._distance) if self.method == "kendall" else self
 
     def comparison(self, source: Source, forms: list[Any]) -> Comparison:
+        if self._ranked and are_many_and_small(source):
+            return ManyRanks(self, source, forms)
         kind = {"cosine": _Cosines, "rho_a": _Unnormalised}.get(self.method, TilesComparison)
         return kind(self, source, forms)
 

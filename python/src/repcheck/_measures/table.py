@@ -20,7 +20,7 @@ from .cknna import CKNNA
 from .corrected_cka import FeatureCorrectedCKA
 from .imbalance import InformationImbalance
 from .neighbours import JaccardKNN, MutualKNN, RankSimilarity
-from .protocol import Measure, Prepared, all_pairs, as_square
+from .protocol import Job, Measure, Prepared, all_pairs, as_square, pairs_between, share_of_pairs
 from .regression import LinearRegression, LinReg
 from .ridge import RidgePredictivity
 from .rsa import RSA
@@ -149,18 +149,24 @@ class Row:
         """The public function, from `mats` to M x M scores."""
 
         @computation
-        def scores(mats: Any, *args: Any, **options: Any) -> Floats:
+        def scores(mats: Any, *args: Any, other: Any = None, **options: Any) -> Floats:
             measure = self.with_options(*args, **options)
-            source, _ = read_source(mats, None, None if self.streams else needs_all_rows(self.name))
+            refusal = None if self.streams else needs_all_rows(self.name)
+            source, split = read_source(mats, other, refusal)
             self.require_accepted(source)
             source = measure.with_confounds(source)
+            if split is not None:
+                pairs = pairs_between(len(source), split)
+                prepared = Prepared(measure, source, Job(share_of_pairs(pairs, len(source))))
+                return prepared.scores(pairs).reshape(split, -1)
             chosen = dict(zip(self.defaults, args, strict=False)) | options
             pairs = all_pairs(len(source), self.is_symmetric(chosen))
             return as_square(pairs, Prepared(measure, source).scores(pairs))
 
         mats = inspect.Parameter("mats", inspect.Parameter.POSITIONAL_OR_KEYWORD)
         options = inspect.signature(self.measure).parameters.values()
-        vars(scores)["__signature__"] = inspect.Signature([mats, *options])
+        other = inspect.Parameter("other", inspect.Parameter.KEYWORD_ONLY, default=None)
+        vars(scores)["__signature__"] = inspect.Signature([mats, *options, other])
         scores.__name__ = scores.__qualname__ = self.name
         scores.__module__, scores.__doc__ = "repcheck", self._documentation()
         return scores
@@ -173,11 +179,14 @@ class Row:
         mats = (
             f"mats : list or dict of M matrices{', or an Accumulator' * self.streams}\n"
             "    The same samples in the rows of each; the columns may differ.\n"
-            + "    Any may be a `Dissimilarity`.\n"
-            * self.takes_dissimilarities
+        ) + "    Any may be a `Dissimilarity`.\n" * self.takes_dissimilarities
+        returns = "Returns\n-------\nndarray of shape (M, M) or (M, K)"
+        other = (
+            "\nother : list of K matrices, optional\n"
+            "    Score each of `mats` with each of these, and not with one another."
         )
-        returns = "Returns\n-------\nndarray of shape (M, M)"
-        return "\n\n".join([summary, (heading + mats + options).rstrip(), returns, *sections])
+        parameters = (heading + mats + options).rstrip() + other
+        return "\n\n".join([summary, parameters, returns, *sections])
 
 
 # fmt: off

@@ -13,7 +13,7 @@ from .._inputs.dependence import Dependence, read_dependence
 from .._inputs.samples import labels_of_tokens
 from .._inputs.squares import words_for_bare
 from .._measures.own_function import OwnFunction
-from .._measures.protocol import Measure, all_pairs
+from .._measures.protocol import Measure, all_pairs, pairs_between
 from .._measures.table import ALWAYS, MEASURES, Row
 from .._moments.evening import Evening
 from .._moments.moments import Moments
@@ -179,7 +179,7 @@ class Request:
             return all_pairs(count)
         if self.paired:
             return np.arange(count).reshape(2, -1).T
-        return np.mgrid[:split, split:count].reshape(2, -1).T
+        return pairs_between(count, split)
 
     def _checked_level(self, interval: object) -> float:
         level = positive_number("interval", interval)

@@ -9,7 +9,7 @@ import numpy as np
 from .._inputs.dependence import Dependence
 from .._inputs.matrix import MatrixSet
 from .._measures.own_function import OwnFunction
-from .._measures.protocol import Job, Measure, Prepared, all_pairs
+from .._measures.protocol import Job, Measure, Prepared, all_pairs, share_of_pairs
 from .._measures.table import Row
 from .._moments.moments import Moments
 from .._runtime.arrays import Floats, Indices, Mask
@@ -46,7 +46,7 @@ class Scoring:
     def cells(self) -> Fields:
         """The arrays of the result."""
         source, count = self.source, len(self.source)
-        share = 1 if self.split is None else len(self.pairs) / (count * (count - 1) / 2)
+        share = 1 if self.split is None else share_of_pairs(self.pairs, count)
         job = Job(share, self.permutations or self.dependence.is_grouped * CHANCE_SHUFFLES)
         prepared, fields = Prepared(self.measure, source, job), Fields()
         if self.interval is not None:  # first, since its pass over the rows may give the scores too

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._inputs.rows import lengths_of, require_directions
+from .._inputs.rows import require_directions
 from .._inputs.squares import Square
 from .._runtime.arrays import EPS32, EPS64, Floats, Indices
 from .._runtime.memory import can_spare, require_memory
 from .._runtime.sharing import shared
-from .loops import distances_between, finish_distances, settle_nearest
+from .loops import distances_between, finish_distances, measure_rows, settle_nearest, unit_rows
 from .walk import Rows, copy_tile, fill_symmetric, is_wide, sum_over_columns
 
 # Bounds the error of computing a distance, as a share of it.
@@ -85,24 +85,17 @@ def _chord_distances(matrix: Matrix, centre: bool) -> Distances:
 
     Unlike 1 - x.y, this keeps its digits for rows that nearly coincide.
     """
-    means, residues, lengths = np.zeros((3, matrix.n_rows, 1))
+    sizes = np.empty((matrix.n_rows, 3))
     for rows in matrix.row_blocks():
-        block = matrix.block(rows)
-        if centre:
-            constant = (block == block[:, :1]).all(axis=1, keepdims=True)
-            means[rows] = np.where(constant, block[:, :1], block.mean(axis=1, keepdims=True))
-            block = block - means[rows]
-            residues[rows] = block.mean(axis=1, keepdims=True)
-            block -= residues[rows]
-        lengths[rows, 0] = lengths_of(block)
-    require_directions(matrix, lengths, centre)
+        measure_rows(_read_only(matrix.block(rows)), centre, sizes[rows])
+    require_directions(matrix, sizes[:, 2], centre)
 
     def read(rows: slice, features: slice) -> Floats:
-        block = matrix.block(rows, features)
-        return (block - means[rows] - residues[rows] if centre else block) / lengths[rows]
+        return unit_rows(_read_only(matrix.block(rows, features)), sizes[rows].copy())
 
     # Centring a row magnifies its rounding by the ratio of its mean to its spread.
-    magnified = np.sqrt(matrix.width) * float(np.median(np.abs(means) / lengths))
+    ratios = np.sort(np.abs(sizes[:, 0]) / sizes[:, 2])
+    magnified = np.sqrt(matrix.width) * float(ratios[len(ratios) // 2])
     shift = Matrix(read(matrix.sample_rows, slice(None))).typical_row()
     return _distances(matrix, read, shift, 2 * EPS64 * (4 + magnified))
 
@@ -125,12 +118,17 @@ def _distances(matrix: Matrix, read: _Read, shift: Floats, resolution: float) ->
     return _Stored(sum_over_columns(matrix, share), resolution)
 
 
+def _read_only(values: Floats) -> Floats:
+    """Whatever came in, so that numba compiles each loop once."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
 class _Points(Distances):
     def __init__(self, rows: Floats, shift: Floats, resolution: float = 0) -> None:
         self.count, self.resolution = len(rows), resolution
-        # Read-only whatever came in, so that numba compiles each loop once.
-        self._rows = rows.view()
-        self._rows.flags.writeable = False
+        self._rows = _read_only(rows)
         self._shifted = rows - shift
         self._norms = np.vecdot(self._shifted, self._shifted)
 

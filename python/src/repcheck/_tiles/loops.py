@@ -31,6 +31,54 @@ def _squared_distance(left: Floats, i: int, right: Floats, j: int) -> float:
     return total
 
 
+@kernel()
+def measure_rows(block: Floats, centre: bool, out: Floats) -> None:
+    """Each row's mean, what rounding left of that, and the length of the rest."""
+    rest = np.empty(block.shape[1])
+    for i in range(len(block)):
+        n_others = 0
+        for j in range(len(rest)):
+            rest[j] = block[i, j]
+            n_others += block[i, j] != block[i, 0]
+        for step in range(2):
+            mean = 0.0 if not centre else _sum(rest) / len(rest) if n_others else rest[0]
+            out[i, step] = mean
+            for j in range(len(rest)):
+                rest[j] -= mean
+        scale = 1.0
+        if _sum_of_squares(rest) < 1e-280:
+            scale = 2.0**600
+            rest *= scale
+        out[i, 2] = np.sqrt(_sum_of_squares(rest)) / scale
+
+
+@kernel(reorder=True)
+def _sum(values: Floats) -> float:
+    total = 0.0
+    for j in range(len(values)):
+        total += values[j]
+    return total
+
+
+@kernel(reorder=True)
+def _sum_of_squares(values: Floats) -> float:
+    total = 0.0
+    for j in range(len(values)):
+        total += values[j] * values[j]
+    return total
+
+
+@kernel()
+def unit_rows(block: Floats, sizes: Floats) -> Floats:
+    """From the `sizes` of `measure_rows`."""
+    out = np.empty(block.shape)
+    for i in range(len(block)):
+        mean, residue, length = sizes[i, 0], sizes[i, 1], sizes[i, 2]
+        for j in range(block.shape[1]):
+            out[i, j] = (block[i, j] - mean - residue) / length
+    return out
+
+
 @kernel(reorder=True)
 def finish_distances(
     tile: Floats, left_norms: Floats, right_norms: Floats, left: Floats, right: Floats

@@ -1,0 +1,137 @@
+"""Searchlights and Mantel tests against rsatoolbox and vegan, and the level of the partial test."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness import PEERS, Row, Timing, faster, measure
+
+TRIALS, PERMUTATIONS = 1000, 99
+# Ours, then rsatoolbox's names.
+METHODS = {
+    "spearman": "spearman",
+    "pearson": "corr",
+    "rho_a": "rho-a",
+    "kendall": "tau-a",
+    "cosine": "cosine",
+    "whitened_cosine": "cosine_cov",
+    "whitened_correlation": "corr_cov",
+}
+MANTEL = """
+given <- commandArgs(TRUE)
+sites <- as.integer(given[1])
+set.seed(0)
+soil <- matrix(rnorm(sites * 8), sites)
+plants <- matrix(rexp(sites * 30) * exp(0.3 * soil[, 1]), sites)
+both <- list(vegan::vegdist(plants), dist(soil))
+test <- function(count) {
+  if (given[4] == "vegan") {
+    return(vegan::mantel(both[[1]], both[[2]], given[3], count)$statistic)
+  }
+  repcheck::similarity(both, measure = "rsa", method = given[3], permutations = count)$values[1, 2]
+}
+invisible(test(19))
+started <- Sys.time()
+statistic <- test(as.integer(given[2]))
+cat(format(c(as.numeric(Sys.time()) - as.numeric(started), statistic), digits = 15))
+"""
+
+
+def _searchlight(count: int, rows: int, width: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """Spheres, of which some hold one model's features, and the models' dissimilarities."""
+    from scipy.spatial.distance import pdist
+
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(3, rows, width))
+    spheres = [
+        rng.random() ** 4 * features[i % 3] + rng.normal(size=(rows, width)) for i in range(count)
+    ]
+    return spheres, np.array([pdist(x, "correlation") for x in features])
+
+
+def ours(shape: list[int], method: str, tested: bool = False) -> Callable[[], Any]:
+    import repcheck
+
+    spheres, condensed = _searchlight(*shape)
+    models = list(map(repcheck.Dissimilarity, condensed))
+    if tested:
+        return lambda: repcheck.similarity(spheres, models, measure="rsa").values.tolist()
+    return lambda: repcheck.rsa(spheres, other=models, method=method).tolist()
+
+
+def theirs(shape: list[int], method: str) -> Callable[[], Any]:
+    from rsatoolbox.data import Dataset
+    from rsatoolbox.rdm import RDMs, calc_rdm, compare
+
+    spheres, condensed = _searchlight(*shape)
+
+    def run() -> Any:
+        rdms = calc_rdm([Dataset(x) for x in spheres], method="correlation")
+        return compare(rdms, RDMs(condensed), method=METHODS[method]).tolist()
+
+    return run
+
+
+def searchlight(
+    shape: tuple[int, int, int], method: str = "spearman", target: float | None = None
+) -> Iterator[Row]:
+    peer, timing = measure(theirs, shape, method, python=PEERS), measure(ours, shape, method)
+    np.testing.assert_allclose(timing.result, peer.result, rtol=0, atol=1e-9)
+    yield faster(f'`rsa` {shape} against 3 models, "{method}"', timing, "rsatoolbox", peer, target)
+    if target:
+        work = "The same by `similarity`, which also tests all pairs"
+        yield faster(work, measure(ours, shape, method, True), "rsatoolbox's bare scores", peer)
+
+
+def mantel_in_r(sites: int, permutations: int, method: str, package: str) -> Timing:
+    rscript = Path(sys.executable).with_name("Rscript")
+    command = [rscript, "-e", MANTEL, str(sites), str(permutations), method, package]
+    seconds, statistic = map(float, subprocess.check_output(command, text=True).split())
+    return Timing(seconds, 0, statistic)
+
+
+def mantel(sites: int, permutations: int, method: str, target: float | None = None) -> Row:
+    timing, peer = (mantel_in_r(sites, permutations, method, p) for p in ("repcheck", "vegan"))
+    np.testing.assert_allclose(timing.result, peer.result, rtol=0, atol=1e-9)
+    work = f'Mantel test from R, {sites:,} sites, {permutations:,} permutations, "{method}"'
+    return faster(work, timing, "vegan", peer, target)
+
+
+def rejected(kind: str, rows: int, method: str, shared: float = 0, trials: int = TRIALS) -> float:
+    from confounded import with_a_confound
+    from repcheck import similarity
+
+    rng, asked = np.random.default_rng(0), {"measure": "rsa", "permutations": PERMUTATIONS}
+    draws = (with_a_confound(kind, rows, rng, shared) for _ in range(trials))
+    results = (
+        similarity([x], [y], partial=z, method=method, random_state=rng, **asked)
+        for x, y, z in draws
+    )
+    return float(np.mean([result.p_value.item() <= 0.05 for result in results]))
+
+
+def levels(trials: int = TRIALS) -> Iterator[Row]:
+    from confounded import KINDS
+
+    for kind in KINDS:
+        rates = [rejected(kind, n, m, 0, trials) for m in ("spearman", "pearson") for n in (24, 92)]
+        measured = "{:.1%} and {:.1%} by Spearman; {:.1%} and {:.1%} by Pearson".format(*rates)
+        work = f"False positives of the partial test, 24 and 92 rows: {kind}"
+        yield Row(work, measured, "at most 7%", max(rates) <= 0.07)
+
+
+def run() -> Iterator[Row]:
+    yield from searchlight((2000, 92, 100), target=5)
+    for shape in (10, 12, 30), (20000, 16, 33), (40, 700, 400):
+        yield from searchlight(shape)
+    for method in list(METHODS)[1:]:
+        yield from searchlight((200, 92, 100), method)
+    for method in "pearson", "spearman":
+        yield mantel(500, 9999, method, 5)
+    yield mantel(24, 999, "spearman")
+    yield mantel(2000, 199, "pearson")
+    yield from levels()

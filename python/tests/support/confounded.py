@@ -1,0 +1,36 @@
+"""Two sets of dissimilarities that have only a third in common, unless something is `shared`."""
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+from repcheck import Dissimilarity
+
+KINDS = (
+    "noisy copies",
+    "skewed values",
+    "classes",
+    "a spatial field as the confound",
+    "independent spatial fields",
+    "a spatial gradient",
+)
+
+
+def with_a_confound(kind, rows, rng, shared=0):
+    places = rng.random((rows, 2))
+    root = np.linalg.cholesky(np.exp(-squareform(pdist(places)) / 0.3))
+    if kind == "independent spatial fields":
+        z, both = places, root @ rng.normal(size=(2, rows, 1))
+    elif kind == "a spatial gradient":
+        z, both = places, 2 * places[:, :1] + 0.5 * rng.normal(size=(2, rows, 1))
+    elif kind == "skewed values":
+        z = np.exp(rng.normal(size=(rows, 2)))
+        both = z + np.exp(rng.normal(size=(2, rows, 2)))
+    else:
+        z = {
+            "noisy copies": rng.normal(size=(rows, 10)),
+            "classes": rng.normal(size=(4, 10))[rng.integers(4, size=rows)],
+            "a spatial field as the confound": 2 * root @ rng.normal(size=(rows, 1)),
+        }[kind]
+        both = z + rng.normal(size=(2, *z.shape))
+    both = both + shared * rng.normal(size=both.shape[1:])
+    return [Dissimilarity(pdist(points)) for points in (*both, z)]
