@@ -245,6 +245,20 @@ def test_many_matrices_score_and_shuffle_as_few_do(method):
     np.testing.assert_allclose(repcheck.rsa(spheres, "euclidean", method), expected, atol=1e-12)
 
 
+@pytest.mark.parametrize("distance", ["correlation", "cosine"])
+def test_batches_rank_as_single_matrices_do(distance):
+    """With ties, unequal widths and types, a large offset, and a row with no direction."""
+    rng = np.random.default_rng(0)
+    spheres = [rng.permuted(np.tile(np.arange(4 + i % 9) % 3, (15, 1)), axis=1) for i in range(40)]
+    spheres[1:4] = spheres[1] * np.float32(0.5), spheres[2] * 0.1 + 1e3, spheres[3] * 1e-20
+    spheres[4][7], model = 0, [apart(rng.normal(size=15))]
+    with pytest.warns(RepcheckWarning, match="In matrix 4, row 7 is"):
+        found = repcheck.rsa(spheres, distance, other=model)
+    with pytest.warns(RepcheckWarning, match="row 7 is"):
+        expected = [repcheck.rsa([x], distance, other=model)[0] for x in spheres]
+    np.testing.assert_allclose(found, expected, atol=1e-14)
+
+
 def test_one_of_many_with_equal_distances_has_no_score():
     spheres = [np.eye(6), *np.random.default_rng(0).normal(size=(40, 6, 3))]
     with pytest.warns(RepcheckWarning, match="matrix 0 are equally far apart"):

@@ -22,6 +22,8 @@ def unpack_run(run: Any, name: str) -> Matrix:
     except InputTypeError:
         values = run.values if isinstance(run, Table) else run
         column = np.asarray(values, dtype=object)
+        if getattr(run, "holds_dissimilarities", False) is True:
+            raise
         if not column.ndim or column.shape[1:] not in ((), (1,)) or np.iscomplexobj(values):
             raise
     codes, distinct = label_codes(column.ravel(), name)

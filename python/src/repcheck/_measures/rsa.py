@@ -1,5 +1,6 @@
 """Representational similarity analysis: how alike the distances between samples are."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -80,6 +81,7 @@ class RSA(TilesMeasure):
         self.centring = _CENTRINGS.get(self.method, OVERALL_MEAN)
         if self.method == "rho_a":
             self.why_zero = None
+        self._ready: dict[Matrix, np.ndarray] = {}
         self._confounds = None if partial is None else named_confounds(partial)
         if self._confounds and self.method not in ("spearman", "pearson"):
             raise InputError(
@@ -88,8 +90,10 @@ class RSA(TilesMeasure):
             )
 
     def prepare(self, matrix: Matrix) -> PairValues:
-        from .._tiles.kernels import dissimilarities
+        from .._tiles.kernels import Ranked, dissimilarities
 
+        if (ranks := self._ready.pop(matrix, None)) is not None:
+            return Ranked(ranks, matrix.n_rows)
         values = self._ranks(matrix) if self._ranked else dissimilarities(matrix, self._distance)
         if self.method == "whitened_correlation":
             values.diagonal = mean_value(values)  # once centred, as if the rest had lost its mean
@@ -134,6 +138,15 @@ class RSA(TilesMeasure):
         if source.confounds:
             return Partial(self.prepare, linear_terms(source, self.prepare))
         return Kendall(self._distance) if self.method == "kendall" else self
+
+    def each(self, action: Callable[[Any], Any], source: Any) -> list[Any]:
+        if self._ranked and self._distance != "euclidean" and are_many_and_small(source):
+            from .._tiles.batches import chord_ranks
+
+            self._ready = chord_ranks(source.matrices, self._distance == "correlation")
+            if 2 * len(self._ready) > len(source):  # too little is left for threads
+                return list(map(action, source))
+        return super().each(action, source)
 
     def comparison(self, source: Source, forms: list[Any]) -> Comparison:
         if self._ranked and are_many_and_small(source):

@@ -12,7 +12,14 @@ from .._inputs.squares import Square
 from .._runtime.arrays import EPS32, EPS64, Floats, Indices
 from .._runtime.memory import can_spare, require_memory
 from .._runtime.sharing import shared
-from .loops import distances_between, finish_distances, measure_rows, settle_nearest, unit_rows
+from .loops import (
+    chord_resolution,
+    distances_between,
+    finish_distances,
+    measure_rows,
+    settle_nearest,
+    unit_rows,
+)
 from .walk import Rows, copy_tile, fill_symmetric, is_wide, sum_over_columns
 
 # Bounds the error of computing a distance, as a share of it.
@@ -87,17 +94,14 @@ def _chord_distances(matrix: Matrix, centre: bool) -> Distances:
     """
     sizes = np.empty((matrix.n_rows, 3))
     for rows in matrix.row_blocks():
-        measure_rows(_read_only(matrix.block(rows)), centre, sizes[rows])
+        measure_rows(read_only(matrix.block(rows)), centre, sizes[rows])
     require_directions(matrix, sizes[:, 2], centre)
 
     def read(rows: slice, features: slice) -> Floats:
-        return unit_rows(_read_only(matrix.block(rows, features)), sizes[rows].copy())
+        return unit_rows(read_only(matrix.block(rows, features)), sizes[rows].copy())
 
-    # Centring a row magnifies its rounding by the ratio of its mean to its spread.
-    ratios = np.sort(np.abs(sizes[:, 0]) / sizes[:, 2])
-    magnified = np.sqrt(matrix.width) * float(ratios[len(ratios) // 2])
     shift = Matrix(read(matrix.sample_rows, slice(None))).typical_row()
-    return _distances(matrix, read, shift, 2 * EPS64 * (4 + magnified))
+    return _distances(matrix, read, shift, chord_resolution(sizes, matrix.width))
 
 
 def _distances(matrix: Matrix, read: _Read, shift: Floats, resolution: float) -> Distances:
@@ -118,7 +122,7 @@ def _distances(matrix: Matrix, read: _Read, shift: Floats, resolution: float) ->
     return _Stored(sum_over_columns(matrix, share), resolution)
 
 
-def _read_only(values: Floats) -> Floats:
+def read_only(values: Floats) -> Floats:
     """Whatever came in, so that numba compiles each loop once."""
     view = values.view()
     view.flags.writeable = False
@@ -128,7 +132,7 @@ def _read_only(values: Floats) -> Floats:
 class _Points(Distances):
     def __init__(self, rows: Floats, shift: Floats, resolution: float = 0) -> None:
         self.count, self.resolution = len(rows), resolution
-        self._rows = _read_only(rows)
+        self._rows = read_only(rows)
         self._shifted = rows - shift
         self._norms = np.vecdot(self._shifted, self._shifted)
 

@@ -152,11 +152,11 @@ def dissimilarities(matrix: Matrix, distance: str) -> PairValues:
     return _Transformed(distances.squared, AS_IS, unscaled, rounding)
 
 
-class _Ranked(_Transformed):
+class Ranked(_Transformed):
     def __init__(self, ranks: np.ndarray, count: int) -> None:
         super().__init__(partial(rank_tile, ranks), AS_IS, np.ones(count), lambda size: 0.0)
         self.ranks = ranks
 
 
 def ranked_dissimilarities(matrix: Matrix, distance: str) -> PairValues:
-    return _Ranked(ranks_of(matrix, distance), matrix.n_rows)
+    return Ranked(ranks_of(matrix, distance), matrix.n_rows)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.arrays import Floats, Indices
+from .._runtime.arrays import EPS64, Floats, Indices
 from .._runtime.compiling import kernel
 
 # |x|^2 + |y|^2 - 2 x.y has an error of eps (|x|^2 + |y|^2). Below this share of that sum, the
@@ -66,6 +66,12 @@ def _sum_of_squares(values: Floats) -> float:
     for j in range(len(values)):
         total += values[j] * values[j]
     return total
+
+
+@kernel()
+def chord_resolution(sizes: Floats, width: int) -> float:
+    """Centring a row magnifies its rounding by the ratio of its mean to its spread."""
+    return 2 * EPS64 * (4 + np.sqrt(width) * np.median(np.abs(sizes[:, 0]) / sizes[:, 2]))
 
 
 @kernel()

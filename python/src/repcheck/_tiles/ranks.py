@@ -29,13 +29,13 @@ def ranks_of(matrix: Matrix, distance: str) -> np.ndarray:
     def store(tile: tuple[slice, slice]) -> None:
         rows, columns = tile
         values = distances.squared(rows, columns, scratch.shaped(length(rows), length(columns)))
-        _store_tile(values, rows.start, columns.start, squared)
+        store_tile(values, rows.start, columns.start, squared)
 
     parallel_map(store, lower_tiles(count), "Measuring distances", count**2)
     ranks = np.empty(len(squared), rank_dtype(len(squared)))
     order = squared.argsort()
     squared.sort()  # sorting again costs less than reading at random
-    _assign_ranks(squared, order, RELATIVE_ERROR, distances.resolution, ranks)
+    assign_ranks(squared, order, RELATIVE_ERROR, distances.resolution, ranks)
     return ranks
 
 
@@ -46,7 +46,7 @@ def rank_tile(ranks: np.ndarray, rows: Rows, columns: Rows, out: Floats) -> Floa
 
 
 @kernel()
-def _store_tile(tile: Floats, first_row: int, first_column: int, out: Floats) -> None:
+def store_tile(tile: Floats, first_row: int, first_column: int, out: Floats) -> None:
     for i in range(tile.shape[0]):
         row = first_row + i
         values, target = tile[i], out[row * (row - 1) // 2 + first_column :]
@@ -63,7 +63,7 @@ def _gather_tile(ranks: np.ndarray, rows: Indices, columns: Indices, out: Floats
 
 
 @kernel()
-def _assign_ranks(
+def assign_ranks(
     ascending: Floats, order: Indices, relative: float, resolution: float, ranks: np.ndarray
 ) -> None:
     """A tie reaches one tolerance from its smallest distance, so close ones cannot chain."""
