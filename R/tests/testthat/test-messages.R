@@ -108,6 +108,7 @@ test_that("options are printed as R writes them", {
   result <- similarity(pair, measure = "ridge_predictivity", penalties = c(1, 2.5), folds = 3)
   expect_output(print(result), "penalties=c(1, 2.5), folds=3", fixed = TRUE)
   expect_error(rsa(pair, c("correlation", "euclidean")), 'be c("correlation", "e', fixed = TRUE)
+  expect_error(dissimilarity(y, "minkowski", p = "a"), 'cannot take p="a".$')
 })
 
 test_that("no help page shows Python's words", {

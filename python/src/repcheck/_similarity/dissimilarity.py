@@ -135,7 +135,10 @@ def _of_rows(matrix: Matrix, distance: str, options: dict[str, Any], labels: Any
     try:
         with np.errstate(all="ignore"):
             values = pdist(rows, distance, **options)
-    except (ValueError, TypeError) as error:
+    except TypeError as error:  # SciPy's own text lists its signatures and the whole matrix
+        given = ", ".join(f"{name}={literal(value)}" for name, value in options.items())
+        raise InputError(f"distance={literal(distance)} cannot take {given}.") from error
+    except ValueError as error:
         raise InputError(f"x has no {literal(distance)} distances. {error}") from error
     if not (finite := np.isfinite(values)).all():
         pair = np.transpose(np.triu_indices(count, 1))[finite.argmin()]
