@@ -1,6 +1,6 @@
 #' Which samples do two representations disagree on?
 #'
-#' @param x,y Matrices, data frames or vectors with the same samples in their rows.
+#' @param x,y Matrices, data frames, vectors or `dist` objects with the same samples in their rows.
 #' @param measure `"linear_cka"`, `"cka"`, `"distance_correlation"`, `"rsa"`, `"procrustes"`,
 #'   `"aligned_cosine"`, `"mutual_knn"`, `"jaccard_knn"`, `"rank_similarity"` or
 #'   `"second_order_cosine"`.

@@ -8,7 +8,8 @@ similarity_fields <- c(
 #' the same matrices would score if their rows were paired at random. It tests
 #' which scores are above that, and on request adds p-values and intervals.
 #'
-#' @param mats A list of matrices, data frames or vectors, with the same samples in their rows.
+#' @param mats A list of matrices, data frames or vectors, with the same samples in their rows. A
+#'   measure of pairs of rows also takes a `dist`, or a symmetric square with a zero diagonal.
 #'   Its names become the labels. An [accumulator()] serves where no shuffles are needed.
 #' @param other Optionally a second such list. Each of `mats` is then compared with each of these,
 #'   instead of with one another. Either may then be one matrix, as in `similarity(x, y)`.
@@ -24,7 +25,8 @@ similarity_fields <- c(
 #' @param clusters Optionally one label for each row, for rows that belong together, such as the
 #'   trials of a condition. Tests and intervals take whole clusters as their units.
 #' @param series Whether tests and intervals allow for likeness between neighbouring rows. With
-#'   `NULL` they do if both matrices of some pair show it. Clusters make that needless.
+#'   `NULL` they do if both matrices of some pair show it, and neither is a `dist`. Clusters make
+#'   that needless.
 #' @param interval The level of a jackknife interval, such as 0.95.
 #' @param paired Score only the first of `mats` with the first of `other`, the second with the
 #'   second, and so on. The other cells are `NaN`.

@@ -14,7 +14,7 @@ sample_disagreement(
 )
 }
 \arguments{
-\item{x, y}{Matrices, data frames or vectors with the same samples in their rows.}
+\item{x, y}{Matrices, data frames, vectors or \code{dist} objects with the same samples in their rows.}
 
 \item{measure}{\code{"linear_cka"}, \code{"cka"}, \code{"distance_correlation"}, \code{"rsa"}, \code{"procrustes"},
 \code{"aligned_cosine"}, \code{"mutual_knn"}, \code{"jaccard_knn"}, \code{"rank_similarity"} or

@@ -30,7 +30,8 @@ similarity(
 \method{summary}{repcheck_similarity}(object, ...)
 }
 \arguments{
-\item{mats}{A list of matrices, data frames or vectors, with the same samples in their rows.
+\item{mats}{A list of matrices, data frames or vectors, with the same samples in their rows. A
+measure of pairs of rows also takes a \code{dist}, or a symmetric square with a zero diagonal.
 Its names become the labels. An \code{\link[=accumulator]{accumulator()}} serves where no shuffles are needed.}
 
 \item{other}{Optionally a second such list. Each of \code{mats} is then compared with each of these,
@@ -53,7 +54,8 @@ agreement that the groups alone explain counts as chance.}
 trials of a condition. Tests and intervals take whole clusters as their units.}
 
 \item{series}{Whether tests and intervals allow for likeness between neighbouring rows. With
-\code{NULL} they do if both matrices of some pair show it. Clusters make that needless.}
+\code{NULL} they do if both matrices of some pair show it, and neither is a \code{dist}. Clusters make
+that needless.}
 
 \item{interval}{The level of a jackknife interval, such as 0.95.}
 

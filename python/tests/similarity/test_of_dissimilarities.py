@@ -90,10 +90,12 @@ def test_shuffles_and_folds_move_rows_and_columns(name, metric, asked):
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(120) % 3], ids=["plain", "conditions"])
-def test_random_walks_are_seen_as_series(groups):
+def test_random_walks_as_series(groups):
     walks = list(np.random.default_rng(3).normal(size=(3, 120, 6)).cumsum(axis=1))
     walks.append(walks[0] + 0.1 * walks[1])
-    result = similarity(list(map(apart, walks)), measure=["linear_cka", "rsa"], groups=groups)
+    mats = list(map(apart, walks))
+    assert "for a series, pass series=True" in similarity(mats).heading()
+    result = similarity(mats, measure=["linear_cka", "rsa"], groups=groups, series=True)
     for one in result.values():
         assert "series that drifts" in one.heading()
         assert one.above_chance[0, 1:].tolist() == [False, False, True]
@@ -228,6 +230,7 @@ def test_sorted_conditions_are_no_series():
     mats = rng.normal(size=(4, 10)).repeat(23, axis=0) + rng.normal(size=(2, 92, 10))
     found = similarity(list(map(apart, mats)), measure="rsa", permutations=199)
     assert (found.series, found.p_value[0, 1]) == (False, 0.005)
+    assert "series" not in found.heading()
 
 
 @pytest.mark.parametrize("method", ["spearman", "rho_a"])

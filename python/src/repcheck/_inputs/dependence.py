@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Indices, Mask
-from .._runtime.dialect import position
+from .._runtime.dialect import literal, position
 from .._runtime.errors import InputError
 from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
@@ -21,7 +21,7 @@ from .clusters import ClusterSwaps, shuffled_within
 from .conditions import less_group_means, runs_by_group, without_conditions
 from .containers import Table
 from .matrix import Matrix, MatrixSet
-from .series import Runs, drift_window, is_serial, steps
+from .series import Runs, drift_window, is_recording, is_serial, steps
 from .squares import distances_among
 
 _FOLDS, _SERIES_FOLDS, _DRIFTING_FOLDS = 20, 10, 5
@@ -69,7 +69,10 @@ def _row_codes(labels: Any, name: str, mats: MatrixSet) -> Indices | None:
 def read_dependence(
     mats: MatrixSet, pairs: Indices, groups: Any = None, clusters: Any = None, series: Any = None
 ) -> "Dependence":
-    """For `series=None`, rows are a series if they are one in both matrices of any of `pairs`."""
+    """For `series=None`, rows are a series if they are one in both matrices of any of `pairs`.
+
+    Dissimilarities are one only when asked, since sites and conditions come sorted by custom.
+    """
     series = None if series is None else flag("series", series)
     codes = _row_codes(groups, "groups", mats), _row_codes(clusters, "clusters", mats)
     dependence = Dependence(mats.n_rows, *codes)
@@ -78,7 +81,11 @@ def read_dependence(
         return dependence
 
     def is_series(some: MatrixSet, runs: Runs) -> bool:
-        return bool(_both(pairs, lambda i: is_serial(some[i], runs, len(some))).any())
+        def holds(index: int) -> bool:
+            is_asked = series or not mats[index].holds_dissimilarities
+            return is_asked and is_serial(some[index].as_features(), runs, len(some))
+
+        return bool(_both(pairs, holds).any())
 
     if (labels := dependence.groups) is not None and (np.diff(labels) < 0).any():
         # Groups that take turns may label the time points of one series.
@@ -90,6 +97,14 @@ def read_dependence(
     if series or is_series(mats, dependence.runs):
         return replace(dependence, series=True).with_drift_of(mats, pairs)
     return dependence
+
+
+def words_for_unasked_series(mats: MatrixSet, pairs: Indices) -> tuple[str, ...]:
+    """For a heading, where dissimilarities are shuffled freely though they look like a series."""
+    given = np.array([matrix.holds_dissimilarities for matrix in mats])[pairs].any(axis=1)
+    if not (given.any() and _both(pairs[given], lambda i: is_recording(mats[i])).any()):
+        return ()
+    return (f"shuffled freely (neighbours are alike: for a series, pass series={literal(True)})",)
 
 
 def _both(pairs: Indices, holds: Any) -> Mask:

@@ -9,7 +9,6 @@ from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.devices import device_of, library_of
 from .._runtime.memory import require_memory
 from .matrix import Matrix
-from .squares import Square
 
 _STRETCH_ROWS, _LEAST_STRETCHES, _SAMPLE_VALUES, _SAMPLED_SHARE = 32, 8, 2**14, 1 / 32
 MOST_COLUMNS, _MOST_STRETCHES, TINY = 1024, 256, 1e-280
@@ -90,11 +89,6 @@ def _weightings(values: Any) -> Any:
 def _products_in_stretches(matrix: Matrix, runs: Runs, places: Indices) -> tuple[Floats, Indices]:
     """Of the centred rows in each line of `places`, under each weighting. And their runs' sizes."""
     rows, run = runs.rows[places.ravel()], runs.run[places.ravel()]
-    if isinstance(matrix, Square):
-        products, (count, side) = matrix.products(rows), places.shape
-        centred_by_run(products, run)
-        sharing = centred_by_run(products.T, run).reshape(places.shape)
-        return np.einsum("sisj->sij", products.reshape(count, side, count, side))[None], sharing
     if stays := matrix.device is not None and run[0] == run[-1]:
         values = matrix.values[:, _spaced_columns(matrix, MOST_COLUMNS)][rows].double()
     else:
@@ -109,8 +103,6 @@ def is_serial(matrix: Matrix, runs: Runs, n_matrices: int) -> bool:
 
     Of `n_matrices` with independent rows, one seems so in under 1% of calls.
     """
-    if isinstance(matrix, Square) and not _moves_on(matrix, runs.rows):
-        return False
     count, side = len(runs.rows), min(_STRETCH_ROWS, len(runs.rows))
     wanted = max(_SAMPLE_VALUES // matrix.width, int(count * _SAMPLED_SHARE)) // side
     stretches = min(count // side, _MOST_STRETCHES, max(_LEAST_STRETCHES, wanted))
@@ -146,6 +138,9 @@ def is_recording(matrix: Matrix) -> bool:
     count = min(matrix.n_rows - 2, _TRIPLES)
     if count < 1:
         return False
+    if matrix.holds_dissimilarities:
+        single = matrix.values.diagonal(1)
+        return _is_clearly_longer(matrix.values.diagonal(2), [single[:-1], single[1:]])
     starts = np.arange(count) * (matrix.n_rows - 2) // count
     first, middle, last = (sampled(matrix, starts + lag) for lag in range(3))
     weights = _weightings(first - first[0] - (first - first[0]).mean(axis=0))[1]
@@ -153,13 +148,6 @@ def is_recording(matrix: Matrix) -> bool:
         np.square(a - b) @ weights for a, b in ((first, last), (first, middle), (middle, last))
     )
     return _is_clearly_longer(across, single)
-
-
-def _moves_on(square: Square, rows: Indices) -> bool:
-    """`is_recording` for dissimilarities, whose sites and conditions are sorted by custom."""
-    first, middle, last, apart = rows[:-2], rows[1:-1], rows[2:], square.values
-    single = [apart[first, middle], apart[middle, last]]
-    return len(first) > 0 and _is_clearly_longer(apart[first, last], single)
 
 
 def _is_clearly_longer(across: Floats, single: list[Floats]) -> bool:

@@ -41,10 +41,6 @@ class Square(Matrix):
         """0 unless some are negative."""
         return float(self.values.min())
 
-    def products(self, rows: Indices) -> Floats:
-        """Once centred on both sides, those of points that are this far apart."""
-        return np.square(np.maximum(self.values[np.ix_(rows, rows)], 0)) / -2
-
     def as_features(self) -> Matrix:
         return self._coordinates
 
@@ -55,7 +51,7 @@ class Square(Matrix):
             f"Placing the samples of {self.name} in space, to treat them as a series,",
             "Use fewer samples, or turn series off if they are independent.",
         )
-        products = self.products(np.arange(self.n_rows))
+        products = np.square(np.maximum(self.values, 0)) / -2
         products -= products.mean(axis=0)
         variances, axes = np.linalg.eigh(products - products.mean(axis=1, keepdims=True))
         # Axes no longer than the imaginary ones are noise, which a probe might weigh equally.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.dependence import Dependence, read_dependence
+from .._inputs.dependence import Dependence, read_dependence, words_for_unasked_series
 from .._inputs.samples import labels_of_tokens
 from .._inputs.squares import words_for_bare
 from .._measures.own_function import OwnFunction
@@ -158,13 +158,20 @@ class Request:
             grouped=self.groups is not None,
             series=scoring.dependence.series,
             dependence=scoring.dependence.words(),
-            input_notes=()
-            if isinstance(source, Moments)
-            else words_for_bare([*source, *source.confounds]),
+            input_notes=self._notes(source, pairs, dependence),
             paired=self.paired,
             sides=None if split is None else self.sides,
             **fields,
         )
+
+    def _notes(self, source: Source, pairs: Indices, dependence: Dependence) -> tuple[str, ...]:
+        if isinstance(source, Moments):
+            return ()
+        notes = words_for_bare([*source, *source.confounds])
+        is_free = not (dependence.series or dependence.is_grouped or source.confounds)
+        if self.series is None and is_free:
+            notes += words_for_unasked_series(source, pairs)
+        return notes
 
     def _pairs(self, count: int, split: int | None) -> Indices:
         if self.paired and count != 2 * (split or 0):

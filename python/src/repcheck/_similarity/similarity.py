@@ -48,7 +48,7 @@ def similarity(
         Tests and intervals take whole clusters as their units.
     series : bool, optional
         Whether tests and intervals allow for likeness between neighbouring rows. By default they
-        do if both matrices of some pair show it. Clusters make that needless.
+        do if both matrices of some pair show it, and are features. Clusters make that needless.
     interval : float, optional
         The level of a jackknife interval, such as 0.95, for `lower` and `upper`.
     paired : bool, default False
