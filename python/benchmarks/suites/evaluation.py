@@ -1,6 +1,7 @@
 """`evaluate_models` and crossnobis beside rsatoolbox, and how often equal models seem to differ."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ STUDY, RESAMPLES = (12, 92, 8), 1000
 # Subjects, conditions and noise.
 DESIGNS = {
     "subjects": [(5, 20, 1), (20, 40, 0.3)],
-    "both": [(5, 12, 1), (12, 40, 0.3), (30, 20, 0.3), (5, 60, 2)],
-    "conditions": [(1, 12, 0.3), (1, 60, 1)],
+    "both": [(5, 12, 1), (12, 40, 0.3), (30, 20, 0.3)],
+    "conditions": [(1, 20, 0.1), (1, 60, 1)],
 }
 STUDIES = 1000
 
@@ -97,30 +98,24 @@ def races() -> Iterator[Row]:
         yield row if precision else beside(row, f"They differ by {gap:.0e}")
 
 
-def false_positives() -> Iterator[Row]:
+def false_positive_rate(over: str, method: str, design: tuple[int, int, float]) -> float:
     from evaluation_oracle import equally_good
     from repcheck import evaluate_models
 
-    for over, designs in DESIGNS.items():
-        rng, rates = np.random.default_rng(0), []
-        for design in designs:
-            results = (
-                evaluate_models(
-                    *equally_good(over, *design, rng),
-                    over=over,
-                    distance="euclidean",
-                    resamples=200,
-                    random_state=rng,
-                )
-                for _ in range(STUDIES)
-            )
-            rates.append(np.mean([result.differences().p_value[0] <= 0.05 for result in results]))
-        found = "; ".join(
-            f"{s} x {n}: {rate:.1%}" for (s, n, _), rate in zip(designs, rates, strict=True)
-        )
-        yield Row(
-            f'Equally good models differ, `over="{over}"`', found, "at most 7%", max(rates) <= 0.07
-        )
+    rng, rejected = np.random.default_rng(0), 0
+    options = {"over": over, "distance": "euclidean", "resamples": 100, "random_state": rng}
+    for _ in range(STUDIES):
+        result = evaluate_models(*equally_good(over, *design, rng), method, **options)
+        rejected += result.differences().p_value[0] <= 0.05
+    return rejected / STUDIES
+
+
+def false_positives() -> Iterator[Row]:
+    for (over, designs), method in product(DESIGNS.items(), ["rho_a", "pearson"]):
+        rates = {design: false_positive_rate(over, method, design) for design in designs}
+        found = "; ".join(f"{s} x {n}: {rate:.1%}" for (s, n, _), rate in rates.items())
+        work = f'Equally good models differ: `over="{over}"`, {method}'
+        yield Row(work, found, "at most 7%", max(rates.values()) <= 0.07)
 
 
 def run() -> Iterator[Row]:

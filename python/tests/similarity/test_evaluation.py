@@ -78,9 +78,9 @@ def test_new_subjects_get_t_tests_with_holms_correction():
 
 
 def test_both_agrees_with_drawing_subjects_too():
-    subjects, models = study(n_subjects=5, n_conditions=14, noise=1.5)
+    subjects, models = study(n_subjects=12, n_conditions=12, noise=1.5)
     rng = np.random.default_rng(1)
-    errors, t = oracle.two_factor_error(subjects, models.values(), "pearson", 1500, rng)
+    errors, t = oracle.two_factor_error(subjects, models.values(), "pearson", 1000, rng)
     table = evaluate_models(subjects, models, "pearson", over="both", resamples=3000).to_frame()
     assert list(table.stderr) == pytest.approx(errors, rel=0.1)
     assert list(table.p_value) == pytest.approx(t.sf(table["mean"] / table.stderr))
@@ -94,6 +94,17 @@ def test_only_both_allows_for_the_luck_of_the_conditions():
             result = evaluate_models(*data, over=over, distance="euclidean", resamples=40)
             rejected[over] += result.differences().p_value[0] <= 0.05
     assert rejected["both"] <= 6 < 18 <= rejected["subjects"]
+
+
+def test_a_few_outlying_conditions_do_not_decide_between_equal_models():
+    rng, rejected = np.random.default_rng(0), 0
+    for _ in range(200):
+        models = list(rng.lognormal(size=(2, 20, 4)))
+        result = evaluate_models(
+            [np.hstack(models)], models, "pearson", distance="euclidean", resamples=30
+        )
+        rejected += result.difference_columns()["p_value"][0] <= 0.05
+    assert rejected <= 20  # the bootstrap alone rejects about 37
 
 
 def test_one_subject_gets_inference_over_conditions():

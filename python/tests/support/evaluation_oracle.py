@@ -5,7 +5,7 @@ entries' whole covariance.
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import rankdata, t
+from scipy.stats import kurtosis, rankdata, t
 
 RANKED = ("spearman", "rho_a", "kendall")
 
@@ -79,7 +79,7 @@ def sample_scores(subjects, models, method, drawn=None):
 
 
 def two_factor_error(subjects, models, method, resamples, rng):
-    """Of each model's mean, with subjects drawn too (Schütt et al., 2023), and its freedom."""
+    """Of each model's mean, with subjects drawn too and the jackknife as a floor, and its t."""
     s, n = len(subjects), len(subjects[0])
     real, means = sample_scores(subjects, models, method)[0], []
     for _ in range(resamples):
@@ -88,9 +88,16 @@ def two_factor_error(subjects, models, method, resamples, rng):
         means.append([scores[who].mean(axis=0), real[who].mean(axis=0), scores.mean(axis=0)])
     both, of_subjects, of_conditions = np.var(means, axis=0)
     a, b = s / (s - 1), n / (n - 1)
+    left_out = [
+        sample_scores(subjects, models, method, np.delete(range(n), i))[0] for i in range(n)
+    ]
+    left_out = np.mean(left_out, axis=1)
+    missed = np.maximum((n - 1) * left_out.var(axis=0) / b - of_conditions, 0)
+    both, of_conditions = both + missed, of_conditions + missed
+    freedom = 2 / (2 / (n - 1) + np.maximum(kurtosis(left_out, bias=False), 0) / n)
     variance = a * of_subjects + b * of_conditions - a * b * (both - of_subjects - of_conditions)
     floor = np.maximum(a * of_subjects, b * of_conditions)
-    return np.sqrt(np.maximum(np.minimum(variance, both), floor)), t(min(s, n) - 1)
+    return np.sqrt(np.maximum(np.minimum(variance, both), floor)), t(np.minimum(s - 1, freedom))
 
 
 def equally_good(over, n_subjects, n_conditions, noise, rng):

@@ -19,9 +19,10 @@ from ..._runtime.memory import require_memory
 from ..._runtime.options import choice, generator, positive_number, whole_number
 from ..._runtime.threads import computation, parallel_map, worker_count
 from ..._tiles.walk import prepare_all
+from .inference import FEWEST_CONDITIONS, MOST_FOLDS, condition_counts
 from .result import ModelEvaluation
 
-_FEWEST_CONDITIONS, _FEWEST_TO_RESAMPLE = 3, 6
+_FEWEST_TO_RESAMPLE = 6
 _ENTRIES_OF_A_TASK = 2**20
 
 
@@ -87,14 +88,14 @@ def evaluate_models(
     rng = generator(random_state)
     mats, n_subjects = _read(subjects, models)
     over = "conditions" if n_subjects == 1 else over
-    require_rows(mats, _FEWEST_CONDITIONS, "evaluate_models")
+    require_rows(mats, FEWEST_CONDITIONS, "evaluate_models")
     if over != "subjects":
         require_rows(mats, _FEWEST_TO_RESAMPLE, "a conclusion about new conditions")
-    n_samples = 1 + resamples * (over != "subjects")
-    _require_room(mats, n_subjects, n_samples)
+    resamples *= over != "subjects"
+    _require_room(mats, n_subjects, 1 + (resamples and resamples + MOST_FOLDS))
 
     entries, scored = _entries(mats, n_subjects, method, distance)
-    counts = _condition_counts(mats.n_rows, n_samples, rng)
+    counts = condition_counts(mats.n_rows, resamples, rng)
     scores, ceilings = _score(entries[:n_subjects], entries[n_subjects:], method, counts)
     scores[..., ~scored] = np.nan
     return ModelEvaluation(
@@ -203,15 +204,6 @@ def _condensed(values: Any) -> Floats:
     rows, square = slice(0, values.count), np.empty((values.count,) * 2)
     values.fill(rows, rows, np.zeros(values.count), True, square)
     return Square(square).condensed()
-
-
-def _condition_counts(count: int, n_samples: int, rng: np.random.Generator) -> Indices:
-    """How often each sample holds each condition. The first is the real one."""
-    counts = np.zeros((n_samples, count), np.intp)
-    counts[0] = 1
-    while (lacking := np.count_nonzero(counts, axis=1) < _FEWEST_CONDITIONS).any():
-        counts[lacking] = rng.multinomial(count, np.full(count, 1 / count), lacking.sum())
-    return counts
 
 
 def _score(subjects: Floats, models: Floats, method: str, counts: Indices) -> tuple[Floats, Floats]:

@@ -48,7 +48,7 @@ class ModelEvaluation:
     n_conditions: int
     subjects: list[str]
     models: list[str]
-    # By samples of the conditions, the real one first; subjects; and models, or the two ceilings.
+    # By the samples of `condition_counts`; subjects; and models, or the two ceilings.
     sampled_scores: Floats
     sampled_ceilings: Floats
     notes: list[str]
@@ -114,8 +114,7 @@ class ModelEvaluation:
         scores = self.sampled_scores
         # A model at a time: all pairs in all samples could fill the memory.
         each = [self._estimates(scores[..., i, None] - scores[..., i + 1 :]) for i in self._places]
-        means, errors, freedom = zip(*each, strict=True)
-        found = Estimates(np.concatenate(means), np.concatenate(errors), freedom[0])
+        found = Estimates(*map(np.concatenate, zip(*each, strict=True)))
         first, second = np.triu_indices(len(self.models), 1)
         p_value = found.p_of_any_difference()
         return {
