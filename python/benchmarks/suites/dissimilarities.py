@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from harness import PEERS, Row, Timing, faster, measure
+from harness import PEERS, Row, Timing, faster, measure, repeated
 
-TRIALS, PERMUTATIONS = 1000, 99
+TRIALS, PERMUTATIONS = 500, 99
 # Ours, then rsatoolbox's names.
 METHODS = {
     "spearman": "spearman",
@@ -94,11 +94,15 @@ def mantel_in_r(sites: int, permutations: int, method: str, package: str) -> Tim
     return Timing(seconds, 0, statistic)
 
 
-def mantel(sites: int, permutations: int, method: str, target: float | None = None) -> Row:
-    timing, peer = (mantel_in_r(sites, permutations, method, p) for p in ("repcheck", "vegan"))
+def mantel(
+    sites: int, permutations: int, method: str, target: float | None = None, parts: int = 1
+) -> Row:
+    """vegan runs one of so many `parts` of the permutations, where all would take minutes."""
+    timing = mantel_in_r(sites, permutations, method, "repcheck")
+    peer = repeated(mantel_in_r(sites, permutations // parts, method, "vegan"), parts)
     np.testing.assert_allclose(timing.result, peer.result, rtol=0, atol=1e-9)
     work = f'Mantel test from R, {sites:,} sites, {permutations:,} permutations, "{method}"'
-    return faster(work, timing, "vegan", peer, target)
+    return faster(work, timing, "vegan" + f", from 1/{parts} of them" * (parts > 1), peer, target)
 
 
 def rejected(kind: str, rows: int, method: str, shared: float = 0, trials: int = TRIALS) -> float:
@@ -130,8 +134,8 @@ def run() -> Iterator[Row]:
         yield from searchlight(shape)
     for method in list(METHODS)[1:]:
         yield from searchlight((200, 92, 100), method)
-    for method in "pearson", "spearman":
-        yield mantel(500, 9999, method, 5)
+    yield mantel(500, 9999, "pearson", 5)
+    yield mantel(500, 9999, "spearman", 5, parts=20)
     yield mantel(24, 999, "spearman")
     yield mantel(2000, 199, "pearson")
     yield from levels()
