@@ -1,8 +1,9 @@
 #' How unlike each pair of rows, or of conditions, is
 #'
 #' @param x A matrix or data frame, such as trials by voxels, or sites by species.
-#' @param distance `"correlation"`, `"cosine"`, `"euclidean"`, `"sqeuclidean"`, `"cityblock"`,
-#'   `"braycurtis"`, `"canberra"`, `"chebyshev"`, `"hamming"`, `"jensenshannon"`, `"mahalanobis"`,
+#' @param distance `"correlation"`, `"cosine"`, `"euclidean"`, `"sqeuclidean"`,
+#'   `"manhattan"` or `"cityblock"`, `"bray"` or `"braycurtis"`,
+#'   `"canberra"`, `"chebyshev"`, `"hamming"`, `"jensenshannon"`, `"mahalanobis"`,
 #'   `"minkowski"` or `"seuclidean"`. `"dice"`, `"jaccard"`, `"rogerstanimoto"`, `"russellrao"`,
 #'   `"sokalsneath"` and `"yule"` ask which values are not 0. `"crossnobis"` gives squared distances
 #'   per column, from the products of each run's differences with those of the other runs. Noise

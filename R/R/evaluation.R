@@ -11,7 +11,7 @@
 #'   subjects and new conditions, or these subjects under new `"conditions"`. One subject always
 #'   gets the last.
 #' @param distance Between the rows of a matrix of features: `"correlation"`, `"cosine"` or
-#'   `"euclidean"`.
+#'   `"euclidean"`. A single feature has its absolute differences.
 #' @param resamples How often conditions are drawn with replacement, unless `over` is `"subjects"`.
 #' @param interval The level of the intervals.
 #' @param random_state Seeds those draws. `NULL` draws a seed from R's generator.

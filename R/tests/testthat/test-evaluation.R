@@ -2,9 +2,10 @@ years <- lapply(split(nottem, floor(time(nottem))), dist)
 months <- list(calendar = dist(1:12), season = dist(cospi((0:11) / 6)))
 
 test_that("dissimilarity() gives a dist that R's own functions take", {
-  found <- dissimilarity(USArrests, "cityblock")
+  found <- dissimilarity(USArrests, "manhattan")
   expect_equal(as.matrix(found), as.matrix(dist(USArrests, "manhattan")))
   expect_identical(cutree(hclust(found), 3), cutree(hclust(dist(USArrests, "manhattan")), 3))
+  expect_equal(c(dissimilarity(mtcars, "bray")), c(vegan::vegdist(mtcars)))
   expect_equal(c(dissimilarity(mtcars)), c(as.dist(1 - cor(t(mtcars)))))
 })
 

@@ -138,6 +138,15 @@ def test_layers_are_models_and_their_ties_survive_rounding():
     assert 'with the correlation distance: matrix "layer" of models' in repr(result)
 
 
+def test_one_feature_has_its_differences_and_two_have_no_correlation():
+    subjects, _ = study()
+    steps = np.abs(np.subtract.outer(range(10), range(10)))
+    result = evaluate_models(subjects, {"dose": 3 + np.arange(10) / 10})
+    assert result.scores == pytest.approx(oracle.sample_scores(subjects, [steps], "rho_a")[0])
+    with pytest.raises(InputError, match="every correlation is 1 or -1"):
+        evaluate_models(subjects, [subjects[0][:, :2]])
+
+
 def test_a_model_with_no_score_spoils_no_other():
     subjects, models = study()
     with pytest.warns(RepcheckWarning, match='equally far apart in matrix "flat"'):

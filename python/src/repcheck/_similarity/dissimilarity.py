@@ -27,7 +27,8 @@ _OTHERS = (
     "minkowski", "seuclidean",
 )  # fmt: skip
 _SCIPY_OPTIONS = {"minkowski": ("p",), "mahalanobis": ("VI",), "seuclidean": ("V",)}
-DISTANCES = (*_ON_TILES, "crossnobis", *_OTHERS, *_OF_PRESENCE)
+_NAMES_IN_R = {"manhattan": "cityblock", "bray": "braycurtis"}
+DISTANCES = (*_ON_TILES, "crossnobis", *_OTHERS, *_OF_PRESENCE, *_NAMES_IN_R)
 
 
 @computation
@@ -75,6 +76,7 @@ def dissimilarity(
     array([5.])
     """
     distance = choice("distance", distance, DISTANCES, "correlation")
+    distance = _NAMES_IN_R.get(distance, distance)
     _check_arguments(distance, conditions, runs, precision, options)
     matrix = read_matrix(x, "x")
     if conditions is None:

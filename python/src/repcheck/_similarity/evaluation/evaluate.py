@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._inputs.checks import named_items, read_named
+from ..._inputs.checks import named_items, read_matrix, read_named
 from ..._inputs.dissimilarities import read_square, unpack_either
 from ..._inputs.matrix import Matrix, MatrixSet
 from ..._inputs.row_labels import sample_labels
@@ -52,7 +52,7 @@ def evaluate_models(
         What conclusions extend to: new subjects under these conditions, new subjects under new
         conditions, or these subjects under new conditions. One subject always gets the last.
     distance : {"correlation", "cosine", "euclidean"}, default "correlation"
-        Between the rows of a matrix of features.
+        Between the rows of a matrix of features. A single feature has its absolute differences.
     resamples : int, default 1000
         How often conditions are drawn with replacement, unless `over` is "subjects".
     interval : float, default 0.95
@@ -156,6 +156,9 @@ def _as_dissimilarities(matrix: Matrix, n_conditions: int | None) -> Matrix:
         return matrix
     if matrix.width == 1 and matrix.n_rows != n_conditions:
         return read_square(matrix, matrix.name)
+    if matrix.width == 1:
+        feature = read_matrix(matrix, matrix.name).dense()
+        return Square(np.abs(feature - feature.T), matrix.name, row_labels=matrix.row_labels)
     if matrix.width == matrix.n_rows and matrix.width > 2:
         values = matrix.dense()
         is_triangle = not (np.tril(values).any() and np.triu(values).any())
@@ -180,6 +183,11 @@ def _entries(mats: MatrixSet, n_subjects: int, method: str, distance: str) -> tu
     from ..._tiles.kernels import dissimilarities, ranked_dissimilarities
 
     def condensed(matrix: Matrix) -> Floats | str:
+        if distance == "correlation" and matrix.width == 2:
+            raise InputError(
+                f"With the two columns of {matrix.name}, every correlation is 1 or -1. Pass "
+                'distance="euclidean", or dissimilarities of your own.'
+            )
         try:
             ranks = _condensed(ranked_dissimilarities(matrix, distance))
         except Undefined as reason:
