@@ -15,7 +15,7 @@
 #' @param resamples How often conditions are drawn with replacement, unless `over` is `"subjects"`.
 #' @param interval The level of the intervals.
 #' @param random_state Seeds those draws. `NULL` draws a seed from R's generator.
-#' @param x,object A result of `evaluate_models()`.
+#' @param x A result of `evaluate_models()`.
 #' @param ... Not used.
 #' @return A list of class `repcheck_evaluation`:
 #'   * `scores`: subjects by models.

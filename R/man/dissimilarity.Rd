@@ -16,8 +16,9 @@ dissimilarity(
 \arguments{
 \item{x}{A matrix or data frame, such as trials by voxels, or sites by species.}
 
-\item{distance}{\code{"correlation"}, \code{"cosine"}, \code{"euclidean"}, \code{"sqeuclidean"}, \code{"cityblock"},
-\code{"braycurtis"}, \code{"canberra"}, \code{"chebyshev"}, \code{"hamming"}, \code{"jensenshannon"}, \code{"mahalanobis"},
+\item{distance}{\code{"correlation"}, \code{"cosine"}, \code{"euclidean"}, \code{"sqeuclidean"},
+\code{"manhattan"} or \code{"cityblock"}, \code{"bray"} or \code{"braycurtis"},
+\code{"canberra"}, \code{"chebyshev"}, \code{"hamming"}, \code{"jensenshannon"}, \code{"mahalanobis"},
 \code{"minkowski"} or \code{"seuclidean"}. \code{"dice"}, \code{"jaccard"}, \code{"rogerstanimoto"}, \code{"russellrao"},
 \code{"sokalsneath"} and \code{"yule"} ask which values are not 0. \code{"crossnobis"} gives squared distances
 per column, from the products of each run's differences with those of the other runs. Noise

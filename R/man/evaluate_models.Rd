@@ -36,7 +36,7 @@ subjects and new conditions, or these subjects under new \code{"conditions"}. On
 gets the last.}
 
 \item{distance}{Between the rows of a matrix of features: \code{"correlation"}, \code{"cosine"} or
-\code{"euclidean"}.}
+\code{"euclidean"}. A single feature has its absolute differences.}
 
 \item{resamples}{How often conditions are drawn with replacement, unless \code{over} is \code{"subjects"}.}
 
@@ -44,7 +44,7 @@ gets the last.}
 
 \item{random_state}{Seeds those draws. \code{NULL} draws a seed from R's generator.}
 
-\item{x, object}{A result of \code{evaluate_models()}.}
+\item{x}{A result of \code{evaluate_models()}.}
 
 \item{...}{Not used.}
 }

@@ -94,3 +94,11 @@ def test_positions_must_correspond():
         compare_models(
             nn.Conv2d(1, 2, 1), nn.Conv2d(1, 2, 3), [torch.randn(4, 1, 6, 6)], None, "positions"
         )
+
+
+def test_captured_layers_serve_as_models_of_subjects():
+    model, x = network(5, 4), torch.randn(20, 6).double()
+    layers, rng = outputs(model, x), np.random.default_rng(0)
+    subjects = [layers[1] + rng.normal(size=(20, 5)) for _ in range(3)]
+    result = repcheck.evaluate_models(subjects, repcheck.capture(model, [x]), "spearman")
+    np.testing.assert_allclose(result.scores, definitions.rsa(subjects + layers)[:3, 3:], atol=1e-9)
