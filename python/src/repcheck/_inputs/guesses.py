@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices, slices
+from .._runtime.threads import parallel_map
 from .matrix import Matrix
 from .series import MOST_COLUMNS, sampled
 
-_HELD_VALUES = 2**24
+_HELD_VALUES, _STRIP_ROWS = 2**22, 128
+# Only signs count, so single precision does. Below this, a sum is 0 but for its rounding.
+_NO_SIGN = 1e-6
 
 
 def directions(matrix: Matrix, rows: Indices, most_columns: int = MOST_COLUMNS) -> Floats:
@@ -27,12 +30,19 @@ def guesses(units: Sequence[Floats], pairs: Indices) -> Floats:
     the earlier ones. If the matrices are unrelated, swapping the two rows of one is as likely and
     turns the sign, so it is a fair coin. Returns the right and the wrong ones of each pair.
     """
-    count, tally = len(units[0]), np.zeros((2, len(pairs)))
     (left, down), (right, across) = (np.unique(side, return_inverse=True) for side in pairs.T)
+    count, singles = len(units[0]), [unit.astype(np.float32, copy=False) for unit in units]
+
+    def tally(part: slice) -> Floats:
+        kernels = np.empty((len(units), part.stop - part.start, part.stop), np.float32)
+        for unit, kernel in zip(singles, kernels, strict=True):
+            np.matmul(unit[part], unit[: part.stop].T, out=kernel)
+        kernels[:, :, part] *= np.tri(part.stop - part.start, k=-1, dtype=np.float32)
+        products = kernels[left].swapaxes(0, 1) @ kernels[right].transpose(1, 2, 0)
+        signs = products[:, down, across]
+        return np.sum([signs > _NO_SIGN, signs < -_NO_SIGN], axis=1, dtype=np.float64)
+
     held = max(len(units) * count, len(left) * len(right))
-    for part in slices(count, max(1, _HELD_VALUES // held)):
-        earlier = np.tri(part.stop - part.start, part.stop, part.start - 1)
-        kernels = np.stack([unit[part] @ unit[: part.stop].T * earlier for unit in units], axis=1)
-        signs = (kernels[:, left] @ kernels[:, right].swapaxes(1, 2))[:, down, across]
-        tally += np.sum([signs > 1e-12, signs < -1e-12], axis=1)
-    return tally
+    parts = slices(count, min(_STRIP_ROWS, max(1, _HELD_VALUES // held)))
+    work = count**2 * sum(unit.shape[1] for unit in units) / 128
+    return np.sum(parallel_map(tally, parts[::-1], "Testing", work), axis=0)

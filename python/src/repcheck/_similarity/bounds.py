@@ -76,7 +76,9 @@ def _guesses(mats: MatrixSet, pairs: Indices, rows: Indices, columns: int) -> Fl
     """How many were right and how many wrong, for each pair."""
     mats, pairs = involved(mats, pairs)
     work = 4 * rows.shape[1] * sum(min(width, columns) for width in mats.widths)
-    units = parallel_map(lambda matrix: directions(matrix, rows, columns), mats, "Testing", work)
+    units = parallel_map(
+        lambda matrix: directions(matrix, rows, columns).astype(np.float32), mats, "Testing", work
+    )
     return guesses(units, pairs)
 
 
