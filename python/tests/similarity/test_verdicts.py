@@ -136,3 +136,20 @@ def test_stored_moments_find_related_matrices_and_allow_for_a_series(name):
 def test_moments_refuse_what_needs_rows(options):
     with pytest.raises(repcheck.InputTypeError, match="needs all rows"):
         similarity(accumulated(definitions.workload(2, 50, 3), 50), **options)
+
+
+def test_guesses_match_their_definition_across_strips():
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=(600, 1))
+    mats = [shared + 3 * rng.normal(size=(600, width)) for width in (3, 8, 5)]
+    rows, pairs = rng.permutation(600).reshape(2, -1), np.array([[0, 2], [1, 2], [0, 1]])
+    apart = [x[rows[0]] - x[rows[1]] for x in mats]
+    units = [d / np.linalg.norm(d, axis=1, keepdims=True) for d in apart]
+    signs = np.array(
+        [
+            [x[k] @ (x[:k].T @ y[:k]) @ y[k] for k in range(300)]
+            for x, y in ([units[i], units[j]] for i, j in pairs)
+        ]
+    )
+    found = bounds._guesses(read_matrices(mats), pairs, rows, 9)
+    assert found.tolist() == np.sum([signs > 0, signs < 0], axis=2).tolist()

@@ -6,17 +6,17 @@ import numpy as np
 
 from .._inputs.dependence import Dependence
 from .._inputs.guesses import directions, guesses
-from .._inputs.matrix import MatrixSet
+from .._inputs.matrix import Matrix, MatrixSet
 from .._measures.cka import LinearCKA
 from .._measures.protocol import Prepared
 from .._moments.moments import Moments
-from .._runtime.arrays import Floats, Indices, Mask
+from .._runtime.arrays import Floats, Indices, Mask, slices
 from .._runtime.errors import InputError, gathered_warnings
 from .._runtime.threads import parallel_map
 
 # Pairs of rows and columns to try in turn. Most real pairs of matrices need only the first.
 _SAMPLES = (64, 512), (256, 2048), (1024, 2048)
-_LEAST_GUESSES = 12
+_LEAST_GUESSES, _CACHED_PAIRS = 12, 64
 # Streamed rows are a series from this likeness of neighbours, in standard errors.
 _CLEAR_LIKENESS = 3
 
@@ -76,10 +76,12 @@ def _guesses(mats: MatrixSet, pairs: Indices, rows: Indices, columns: int) -> Fl
     """How many were right and how many wrong, for each pair."""
     mats, pairs = involved(mats, pairs)
     work = 4 * rows.shape[1] * sum(min(width, columns) for width in mats.widths)
-    units = parallel_map(
-        lambda matrix: directions(matrix, rows, columns).astype(np.float32), mats, "Testing", work
-    )
-    return guesses(units, pairs)
+
+    def units(matrix: Matrix) -> Floats:
+        parts = (rows[:, part] for part in slices(rows.shape[1], _CACHED_PAIRS))
+        return np.concatenate([directions(matrix, p, columns).astype(np.float32) for p in parts])
+
+    return guesses(parallel_map(units, mats, "Testing", work), pairs)
 
 
 def involved(mats: MatrixSet, pairs: Indices) -> tuple[MatrixSet, Indices]:
