@@ -16,6 +16,7 @@ from .._runtime.errors import InputError
 from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
 from .._runtime.options import flag
+from .._runtime.threads import parallel_map
 from .checks import check_same_rows
 from .clusters import ClusterSwaps, shuffled_within
 from .conditions import less_group_means, runs_by_group, without_conditions
@@ -23,6 +24,9 @@ from .containers import Table
 from .matrix import Matrix, MatrixSet
 from .series import Runs, drift_window, is_recording, is_serial, steps
 from .squares import distances_among
+
+# About as many as `is_serial` reads.
+_SAMPLED_ROWS = 256
 
 _FOLDS, _SERIES_FOLDS, _DRIFTING_FOLDS = 20, 10, 5
 # From this many groups on, reversing the steps of some gives enough orders, and makes no seams.
@@ -85,7 +89,9 @@ def read_dependence(
             is_asked = series or not mats[index].holds_dissimilarities
             return is_asked and is_serial(some[index].as_features(), runs, len(some))
 
-        return bool(_both(pairs, holds).any())
+        # A thread would have a stream of its own on a device.
+        work = 0 if some.device else min(some.n_rows, _SAMPLED_ROWS) * min(some.widths)
+        return bool(_both(pairs, holds, work).any())
 
     if (labels := dependence.groups) is not None and (np.diff(labels) < 0).any():
         # Groups that take turns may label the time points of one series.
@@ -107,13 +113,15 @@ def words_for_unasked_series(mats: MatrixSet, pairs: Indices) -> tuple[str, ...]
     return (f"shuffled freely (neighbours are alike: for a series, pass series={literal(True)})",)
 
 
-def _both(pairs: Indices, holds: Any) -> Mask:
-    """Where it holds for both of two different matrices. Each is asked once at most."""
+def _both(pairs: Indices, holds: Any, work: float = 0) -> Mask:
+    """Where it holds for both of two different matrices. Each is asked once at most.
+
+    `work` is about how many values one answer visits.
+    """
     known, so_far = np.full(pairs.max() + 1, -1), pairs[:, 0] != pairs[:, 1]
     for side in sorted(pairs.T, key=lambda side: np.count_nonzero(np.bincount(side))):
-        for index in np.flatnonzero(np.bincount(side[so_far])):
-            if known[index] < 0:
-                known[index] = holds(index)
+        asked = np.flatnonzero((np.bincount(side[so_far], minlength=len(known)) > 0) & (known < 0))
+        known[asked] = parallel_map(holds, asked, "Reading rows", work * len(asked))
         so_far &= known[side] > 0
     return so_far
 

@@ -94,7 +94,9 @@ def _products_in_stretches(matrix: Matrix, runs: Runs, places: Indices) -> tuple
     else:
         values = sampled(matrix, rows)
     sharing, stack = centred_by_run(values, run), values.reshape(*places.shape, -1)
-    products = (stack * _weightings(values)[:, None, None]) @ stack.swapaxes(1, 2)
+    (even, equal), plain = _weightings(values), stack @ stack.swapaxes(1, 2)
+    stack *= equal**0.5
+    products = library_of(device_of(stack)).stack([plain * even[0], stack @ stack.swapaxes(1, 2)])
     return products.numpy(force=True) if stays else products, sharing.reshape(places.shape)
 
 
