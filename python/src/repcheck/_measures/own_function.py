@@ -9,7 +9,7 @@ from .._inputs.matrix import Matrix, MatrixSet
 from .._runtime.dialect import literal
 from .._runtime.errors import InputTypeError
 from .._runtime.threads import progress
-from .protocol import Measure
+from .protocol import Measure, Task
 
 # A distance's rounding, as a share of the distance between unrelated rows.
 _NO_DISTANCE = 1e-6
@@ -35,10 +35,10 @@ class OwnFunction(Measure):
             )
         return float(values.item())
 
-    def each(self, action: Callable[[Any], Any], source: Any) -> list[Any]:
+    def each(self, action: Task, source: Any) -> list[Any]:
         return list(map(action, source))
 
-    def run(self, task: Callable[[Any], Any], items: list[Any], description: str) -> list[Any]:
+    def run(self, task: Task, items: list[Any], description: str, work: float) -> list[Any]:
         return list(map(task, progress(items, len(items), description)))
 
     def is_distance(self, mats: MatrixSet) -> bool:

@@ -1,5 +1,6 @@
 """What a measure is: `prepare` gives a matrix's form, and `compare` the score of two forms."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from .._runtime.errors import InputError, Undefined, warn
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
 from .._tiles.walk import prepare_all
+
+Task = Callable[[Any], Any]
 
 
 class Job(NamedTuple):
@@ -79,20 +82,24 @@ class Measure(ABC):
         """Fast paths go in a subclass of `Comparison`, which this then returns."""
         return Comparison(self, source, forms)
 
-    def each(self, action: Callable[[Any], Any], source: Source) -> list[Any]:
+    def each(self, action: Task, source: Source) -> list[Any]:
         """Share the matrices among the workers."""
         if isinstance(source, Moments):
             return parallel_map(action, map(source.spread, range(len(source))), "Preparing")
         return each_matrix(action, source.matrices)
 
-    def run(self, task: Callable[[Any], Any], items: list[Any], description: str) -> list[Any]:
-        return parallel_map(task, items, description)
+    def work(self, source: Source) -> float:
+        """About how many values one `compare` visits, where that may be too few for threads."""
+        return math.inf
+
+    def run(self, task: Task, items: list[Any], description: str, work: float) -> list[Any]:
+        return parallel_map(task, items, description, work)
 
 
 class OnPairsOfRows(Measure):
     """Its preparation walks the pairs of rows, which the workers may share for each matrix."""
 
-    def each(self, action: Callable[[Any], Any], source: Any) -> list[Any]:
+    def each(self, action: Task, source: Any) -> list[Any]:
         return prepare_all(action, source)
 
 
@@ -111,7 +118,8 @@ class Comparison:
         def score(pair: list[int]) -> float:
             return self.measure.compare(self.forms[pair[0]], self.forms[pair[1]])
 
-        return np.array(self.measure.run(score, pairs.tolist(), "Comparing"), float)
+        work = len(pairs) * self.measure.work(self.source)
+        return np.array(self.measure.run(score, pairs.tolist(), "Comparing", work), float)
 
     def self_scores(self, indices: Indices) -> Floats:
         return Comparison.scores(self, np.column_stack([indices, indices]))
@@ -130,7 +138,8 @@ class Comparison:
                 out[shuffle, place] = self.measure.compare(self.forms[pairs[place, 0]], form)
 
         rights = np.unique(pairs[:, 1]).tolist()
-        self.measure.run(score, [(k, j) for k in range(len(orders)) for j in rights], "Shuffling")
+        tasks = [(k, j) for k in range(len(orders)) for j in rights]
+        self.measure.run(score, tasks, "Shuffling", out.size * self.measure.work(source))
         return out
 
     def left_out_scores(self, pairs: Indices, folds: Indices) -> Floats | None:

@@ -139,6 +139,10 @@ class AlignedCosine(Measure):
     def compare(self, a: _Rows, b: _Rows) -> float:
         return float(np.clip(_aligned_cosines(a, b).mean(), -1, 1))
 
+    def work(self, source: Source) -> float:
+        width = min(source.n_rows, max(source.widths))
+        return source.n_rows * width * (2 + width / 16) + 4 * width**3
+
     def comparison(self, source: Source, forms: list[Any]) -> Comparison:
         return _AlignedComparison(self, source, forms)
 

@@ -1,8 +1,5 @@
 """Distances between one statistic of each matrix. They ignore which row is which."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from .._inputs.matrix import Matrix
@@ -24,9 +21,8 @@ class _Difference(Measure):
     def compare(self, a: float, b: float) -> float:
         return abs(a - b)
 
-    def run(self, task: Callable[[Any], Any], items: list[Any], description: str) -> list[Any]:
-        """A subtraction is no work for a thread."""
-        return list(map(task, items))
+    def work(self, source: Source) -> float:
+        return 1
 
 
 class MagnitudeDifference(_Difference):
