@@ -78,12 +78,12 @@ def test_svcca_does_not_cut_among_equal_variances():
 
 
 @pytest.mark.parametrize("condition", [1e2, 1e3, 1e5, 1e7, 1e9])
-@pytest.mark.parametrize("rows", [200, 20_000])
-def test_ill_conditioning_costs_only_its_own_digits(condition, rows):
+@pytest.mark.parametrize(("rows", "width"), [(200, 8), (20_000, 8), (500, 131)])
+def test_ill_conditioning_costs_only_its_own_digits(condition, rows, width):
     rng = np.random.default_rng(2)
-    x, y = related(rng, rows, [8, 8])
-    left, right = ortho_group.rvs(8, 2, rng)
-    mixing = left * np.geomspace(1, 1 / condition, 8) @ right
+    x, y = related(rng, rows, [width, width])
+    left, right = ortho_group.rvs(width, 2, rng)
+    mixing = left * np.geomspace(1, 1 / condition, width) @ right
     expected = definitions.cca([x, y])[0, 1]
     tolerance = max(1e-11, 1e-15 * condition)
     assert repcheck.cca([x @ mixing, y @ mixing.T])[0, 1] == pytest.approx(expected, abs=tolerance)

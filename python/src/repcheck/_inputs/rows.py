@@ -23,7 +23,7 @@ def row_lengths(matrix: Matrix) -> Floats:
 
 
 def _lengths_of(block: Floats) -> Floats:
-    squares = np.square(block).sum(axis=1)
+    squares = np.einsum("ij,ij->i", block, block)
     lengths = np.sqrt(squares)
     underflowed = squares < 1e-280
     lengths[underflowed] = np.hypot.reduce(block[underflowed], axis=1, initial=0)

@@ -94,7 +94,8 @@ class MomentsComparison(Comparison):
 
         def sums(index: int) -> Sums:  # a wide matrix's form may be of a stand-in
             matrix, spread = source[index], spreads[index]
-            return sums_of_spread(spread) if spread.matrix is matrix else sums_of_rows(matrix)
+            has_products = spread.matrix is matrix and spread.gram.ndim == 2
+            return sums_of_spread(spread) if has_products else sums_of_rows(matrix)
 
         cells = source.n_rows * sum(source.widths)
         return np.array(parallel_map(sums, range(len(source)), "Reading rows", cells))

@@ -6,10 +6,10 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._moments.bases import Form
-from .._moments.spread import Spread
+from .._moments.spread import Spread, spread_of_columns
 from .._runtime.arrays import Floats, Indices
 from .._runtime.optional import optional_module
-from .on_moments import MomentsMeasure, column_form
+from .on_moments import MomentsMeasure
 from .residuals import Gaps, Residual
 
 
@@ -22,6 +22,10 @@ class _Plan(NamedTuple):
 
     def mean(self, values: Floats) -> float:
         return float(self.weights @ values[self.left, self.right])
+
+
+def _single_columns(source: Matrix | Spread) -> Form:
+    return Form(source if isinstance(source, Spread) else spread_of_columns(source))
 
 
 def _one_to_one(costs: Floats) -> _Plan:
@@ -48,7 +52,7 @@ def _transport(costs: Floats) -> _Plan:
 
 class _ByCorrelations(MomentsMeasure):
     def prepare(self, matrix: Matrix | Spread) -> Form:
-        return column_form(matrix)
+        return _single_columns(matrix)
 
     def score(self, a: Form, b: Form, cross: Floats) -> float:
         left, right = a.spread.norms, b.spread.norms
@@ -58,7 +62,9 @@ class _ByCorrelations(MomentsMeasure):
                 left[left > 0],
                 right[right > 0],
             )
-        return min(self.summary(cross / left[:, None] / right), 1.0)
+        correlations = cross / left[:, None]
+        correlations /= right
+        return min(self.summary(correlations), 1.0)
 
     def summary(self, correlations: Floats) -> float:
         return _one_to_one(-correlations).mean(correlations)
@@ -162,7 +168,7 @@ class SoftMatchingDistance(Residual):
     """
 
     def prepare(self, matrix: Matrix | Spread) -> Form:
-        return column_form(matrix)
+        return _single_columns(matrix)
 
     def scale(self, form: Form) -> float:
         return form.width**-0.5
@@ -191,7 +197,7 @@ class PermutationProcrustes(Residual):
     """
 
     def prepare(self, matrix: Matrix | Spread) -> Form:
-        return column_form(matrix)
+        return _single_columns(matrix)
 
     def squared(self, a: Form, b: Form, cross: Floats) -> float:
         costs = self._costs(a, b, cross)[0]

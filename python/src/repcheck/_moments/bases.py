@@ -23,6 +23,7 @@ from .spread import (
 # Shares of the total variance that differ by less than this differ by rounding.
 _TIED_SHARE = 1e-13
 _LATE_PROJECTION_AMPLIFICATION = 300.0
+_LEAST_HALF = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,8 +149,19 @@ def _full_span(spread: Spread, gram: Floats) -> Form | None:
     if not is_clear or (root := safe_cholesky(gram)) is None:
         return None
     projection = np.zeros((spread.width, live.sum()))
-    projection[live] = np.linalg.inv(root[live][:, live] / norms[live]) / norms[live, None]
+    projection[live] = _upper_inverse(root[live][:, live] / norms[live]) / norms[live, None]
     return Form(spread, projection)
+
+
+def _upper_inverse(triangle: Floats) -> Floats:
+    """By halves, which skips the zeros without loading SciPy."""
+    if (half := len(triangle) // 2) < _LEAST_HALF:
+        return np.linalg.inv(triangle)
+    out, top, bottom = np.zeros(triangle.shape), slice(half), slice(half, None)
+    for part in top, bottom:
+        out[part, part] = _upper_inverse(triangle[part, part])
+    out[top, bottom] = -(out[top, top] @ triangle[top, bottom]) @ out[bottom, bottom]
+    return out
 
 
 def _independent_span(spread: Spread, root: Floats, live: Mask, most: int) -> Form:

@@ -277,7 +277,9 @@ def _panel(forms: Sequence[Form], layout: _Layout, panel: int) -> Panel:
 
 def _whole_panels(forms: Sequence[Form], layout: _Layout) -> list[Floats]:
     count = forms[0].spread.count
-    spaces = [np.empty((count, width)) for width in layout.widths]
+    # One allocation gets huge pages, and so far fewer page faults.
+    stops = count * np.cumsum(layout.widths)
+    spaces = [part.reshape(count, -1) for part in np.split(np.empty(stops[-1]), stops[:-1])]
     fill([_panel(forms, layout, panel) for panel in range(len(spaces))], slice(0, count), spaces)
     return spaces
 

@@ -12,8 +12,8 @@ from .._runtime.blas import scipy_linalg
 from .._runtime.devices import device_of, empty_on, library_of, sent_to
 from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
-from .._runtime.sharing import shared
-from .._runtime.threads import parallel_map, progress
+from .._runtime.sharing import kept_for, shared
+from .._runtime.threads import parallel_map, parallel_sum, progress
 from .summing import Panel, cross_products, gram, is_worth_sharing, row_blocks
 
 Result = TypeVar("Result")
@@ -24,6 +24,7 @@ SAFE_EIGENVALUE = 1e-5
 # A column whose squares underflow cannot be told from a constant one.
 _SMALLEST_SQUARE = 1e-290
 _STRIP_VALUES, _BLOCK_VALUES, _DEVICE_BLOCK_VALUES = 2**15, 2**18, 2**24
+_BLOCKS_PER_TASK = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Spread:
 
     `gram` holds the centred cross-products; a constant column's are exactly 0. A spread has the
     rows themselves in `matrix` or, where they were streamed, a `stored_root`. `sparse` has the
-    rows less `shift`, if they stay sparse.
+    rows less `shift`, if they stay sparse. From `spread_of_columns`, `gram` is only the diagonal.
     """
 
     count: int
@@ -129,6 +130,21 @@ def spread_of(matrix: Matrix) -> Spread:
     return Spread(count, shift, offset, products, matrix.eps, matrix, None, matrix.name, sparse)
 
 
+def spread_of_columns(matrix: Matrix) -> Spread:
+    """For what needs no products of a matrix's own columns. Other measures of the call may."""
+    if matrix.stays_sparse or matrix.device is not None or kept_for(matrix) is not None:
+        return spread_of(matrix)
+    count, shift = matrix.n_rows, matrix.typical_row()
+
+    def sums(rows: slice) -> Floats:
+        block = matrix.shifted(rows, shift)
+        return np.array([np.ones(len(block)) @ block, np.einsum("ij,ij->j", block, block)])
+
+    totals, squares = parallel_sum(sums, matrix.row_blocks(), "Reading rows", _BLOCKS_PER_TASK)
+    squares -= totals**2 / count
+    return Spread(count, shift, totals / count, squares, matrix.eps, matrix, None, matrix.name)
+
+
 def subtract_outer(products: Floats, count: int, left: Floats, right: Floats) -> None:
     """Centre cross-products in place, by strips that stay in cache."""
     for rows in slices(len(left), max(1, _STRIP_VALUES // len(right))):
@@ -186,7 +202,7 @@ def each_matrix(prepare: Callable[[Matrix], Result], matrices: Sequence[Matrix])
 
 def column_norms(gram: Floats) -> Floats:
     """The norm of each column, and 0 for a constant one."""
-    squares = gram.diagonal()
+    squares = gram if gram.ndim == 1 else gram.diagonal()
     return np.sqrt(np.where(squares > _SMALLEST_SQUARE, squares, 0.0))
 
 
