@@ -4,7 +4,8 @@
 #' @param distance `"correlation"`, `"cosine"`, `"euclidean"`, `"sqeuclidean"`,
 #'   `"manhattan"` or `"cityblock"`, `"bray"` or `"braycurtis"`,
 #'   `"canberra"`, `"chebyshev"`, `"hamming"`, `"jensenshannon"`, `"mahalanobis"`,
-#'   `"minkowski"` or `"seuclidean"`. `"dice"`, `"jaccard"`, `"rogerstanimoto"`, `"russellrao"`,
+#'   `"minkowski"` or `"seuclidean"`. Unlike [stats::dist()], `"canberra"` does not rescale for
+#'   columns in which both rows are 0. `"dice"`, `"jaccard"`, `"rogerstanimoto"`, `"russellrao"`,
 #'   `"sokalsneath"` and `"yule"` ask which values are not 0. `"crossnobis"` gives squared distances
 #'   per column, from the products of each run's differences with those of the other runs. Noise
 #'   does not inflate them, so some may be negative.

@@ -1,8 +1,9 @@
-"""Searchlights and Mantel tests against rsatoolbox and vegan, and the level of the partial test."""
+"""Searchlights and Mantel tests against rsatoolbox and vegan, and the errors of the partial test."""
 
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import numpy as np
 from harness import PEERS, Row, Timing, faster, measure, repeated
 
 TRIALS, PERMUTATIONS = 500, 99
+# Numbers of rows, each with the size of a shared part that is found about half of the time.
+SHARED = {24: 0.9, 92: 0.65}
 # Ours, then rsatoolbox's names.
 METHODS = {
     "spearman": "spearman",
@@ -105,27 +108,62 @@ def mantel(
     return faster(work, timing, "vegan" + f", from 1/{parts} of them" * (parts > 1), peer, target)
 
 
-def rejected(kind: str, rows: int, method: str, shared: float = 0, trials: int = TRIALS) -> float:
-    from confounded import with_a_confound
+def our_p(x: Any, y: Any, z: Any, rng: np.random.Generator, method: str = "spearman") -> float:
     from repcheck import similarity
 
-    rng, asked = np.random.default_rng(0), {"measure": "rsa", "permutations": PERMUTATIONS}
-    draws = (with_a_confound(kind, rows, rng, shared) for _ in range(trials))
-    results = (
-        similarity([x], [y], partial=z, method=method, random_state=rng, **asked)
-        for x, y, z in draws
-    )
-    return float(np.mean([result.p_value.item() <= 0.05 for result in results]))
+    asked = {"measure": "rsa", "method": method, "permutations": PERMUTATIONS, "random_state": rng}
+    return similarity([x], [y], partial=z, **asked).p_value.item()
+
+
+def free_p(x: Any, y: Any, z: Any, rng: np.random.Generator) -> float:
+    """By Spearman, with x shuffled freely, as vegan's mantel.partial does it."""
+    from scipy.spatial.distance import squareform
+    from scipy.stats import rankdata, zscore
+
+    count, (i, j) = len(x), np.triu_indices(len(x), 1)
+    x, y, z = (zscore(rankdata(one.condensed)) / np.sqrt(len(i)) for one in (x, y, z))
+    orders = np.array([np.arange(count), *(rng.permutation(count) for _ in range(PERMUTATIONS))])
+    moved = squareform(x)[orders[:, i], orders[:, j]]
+    scores = moved @ (y - (y @ z) * z) / np.sqrt(1 - np.square(moved @ z))
+    return float(np.mean(scores >= scores[0]))
+
+
+def rejected(
+    test: Callable[..., float], kind: str, rows: int, trials: int, shared: float = 0
+) -> float:
+    from confounded import with_a_confound
+
+    data, rng = np.random.default_rng(0).spawn(2)
+    draws = (with_a_confound(kind, rows, data, shared) for _ in range(trials))
+    return float(np.mean([test(*drawn, rng) <= 0.05 for drawn in draws]))
 
 
 def levels(trials: int = TRIALS) -> Iterator[Row]:
     from confounded import KINDS
 
     for kind in KINDS:
-        rates = [rejected(kind, n, m, 0, trials) for m in ("spearman", "pearson") for n in (24, 92)]
-        measured = "{:.1%} and {:.1%} by Spearman; {:.1%} and {:.1%} by Pearson".format(*rates)
+        tests = our_p, partial(our_p, method="pearson"), free_p
+        rates = [rejected(test, kind, rows, trials) for test in tests for rows in SHARED]
+        measured = (
+            "{:.1%} and {:.1%} by Spearman; {:.1%} and {:.1%} by Pearson; "
+            "{:.0%} and {:.0%} by free shuffles"
+        ).format(*rates)
         work = f"False positives of the partial test, 24 and 92 rows: {kind}"
-        yield Row(work, measured, "at most 7%", max(rates) <= 0.07)
+        yield Row(work, measured, "at most 7%", max(rates[:4]) <= 0.07)
+
+
+def powers(trials: int = TRIALS // 2) -> Iterator[Row]:
+    """Where free shuffles are near their level, so that the two can be compared."""
+    from confounded import KINDS
+
+    for kind in KINDS[:3]:
+        rates = [
+            rejected(test, kind, rows, trials, shared)
+            for test in (our_p, free_p)
+            for rows, shared in SHARED.items()
+        ]
+        measured = "{:.0%} and {:.0%}; {:.0%} and {:.0%} by free shuffles".format(*rates)
+        yield Row(f"Power of the partial test, 24 and 92 rows: {kind}", measured)
 
 
 def run() -> Iterator[Row]:
@@ -139,3 +177,4 @@ def run() -> Iterator[Row]:
     yield mantel(24, 999, "spearman")
     yield mantel(2000, 199, "pearson")
     yield from levels()
+    yield from powers()

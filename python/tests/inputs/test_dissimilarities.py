@@ -1,5 +1,6 @@
 """Dissimilarities at the door."""
 
+import io
 import pickle
 
 import numpy as np
@@ -30,7 +31,8 @@ def changed(row, column, value):
         (list(CONDENSED), None),
         (np.asfortranarray(SQUARE), None),
         (changed(2, 2, 1e-8), None),
-        (pd.DataFrame(SQUARE), None),
+        (SQUARE + np.diag([np.nan] * 6), None),
+        (pd.DataFrame(SQUARE), tuple("012345")),
         (pd.DataFrame(SQUARE, NAMES, NAMES), NAMES),
         (pd.DataFrame(SQUARE, columns=NAMES), NAMES),
         (Dissimilarity(SQUARE, NAMES), NAMES),
@@ -61,6 +63,16 @@ def test_every_container_gives_the_same(values, labels):
 def test_refusals_name_the_cause(arguments, cause):
     with pytest.raises(InputError, match=cause):
         Dissimilarity(*arguments)
+
+
+@pytest.mark.parametrize("diagonal", [0, np.nan])
+def test_a_square_that_was_read_with_its_labels_as_a_column(diagonal):
+    sites = [18, 15, 24, 27, 23, 19]
+    saved = pd.DataFrame(SQUARE + np.diag([diagonal] * 6), sites, sites).to_csv(index_label="site")
+    read = pd.read_csv(io.StringIO(saved))
+    assert Dissimilarity(read).labels == tuple(map(str, sites))
+    np.testing.assert_allclose(read_matrices([read])[0].values, SQUARE)
+    assert not read_matrices([np.c_[np.zeros(6), SQUARE]]).squares
 
 
 def test_rows_and_columns_move_together():

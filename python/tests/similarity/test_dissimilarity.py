@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 import evaluation_oracle as oracle
-from repcheck import InputError, dissimilarity
+from repcheck import InputError, dissimilarity, rsa
 
 OF_NUMBERS = """correlation cosine euclidean sqeuclidean braycurtis canberra chebyshev cityblock
 hamming jensenshannon mahalanobis minkowski seuclidean""".split()  # noqa: SIM905
@@ -51,7 +51,13 @@ def test_categories_give_the_order_and_rows_give_the_labels():
     found = dissimilarity(x, "euclidean", conditions=pd.Series(levels, x.index))
     assert (found.labels, found.condensed.tolist()) == (("low", "high"), [3])
     assert dissimilarity(x, "euclidean").labels == tuple("wxyz")
-    assert dissimilarity(x.reset_index(drop=True), "euclidean").labels is None
+    assert dissimilarity(x.to_numpy(), "euclidean").labels is None
+
+
+def test_a_sorted_frame_is_not_matched_by_position():
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 4)))
+    with pytest.raises(InputError, match="same row labels come in another order"):
+        rsa([dissimilarity(x), dissimilarity(x.sort_values(0))])
     with pytest.raises(InputError, match="another order"):
         dissimilarity(x, "euclidean", conditions=pd.Series(levels, x.index[::-1]))
 

@@ -209,3 +209,11 @@ def test_the_plot_marks_who_beats_whom_and_a_pickle_keeps_all():
     assert "&lt;other&gt;" in result._repr_html_()
     assert '"$true$" scores highest, and beats every other' in repr(result)
     plt.close(ax.figure)
+
+
+def test_a_vector_is_never_read_in_a_way_that_goes_unsaid():
+    subjects = list(np.random.default_rng(0).random((2, 6)))
+    heading = evaluate_models(subjects, {"size": [1, 2, 4, 8]}).heading()
+    assert 'absolute differences: matrix "size"' in heading
+    with pytest.raises(InputError, match="samples or of their pairs"):
+        evaluate_models([one[:3] for one in subjects], [[1, 3, 2]])

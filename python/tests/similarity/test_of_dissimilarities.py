@@ -162,7 +162,7 @@ def test_other_measures_refuse_them(name):
         ({"measure": "second_order_cosine", "similarities": True}, "Comparing cosines needs"),
         ({"measure": "uniformity_difference", "sphere": True}, "length 1 needs"),
         ({"measure": "rsa", "partial": np.ones((5, 3))}, "48 rows and partial has 5"),
-        ({"measure": "rsa", "partial": np.arange(48)}, "In partial, every row is constant"),
+        ({"measure": "rsa", "partial": np.eye(48, 2)}, "In partial, which has two columns"),
         ({"measure": "rsa", "partial": [], "method": "pearson"}, "partial is empty"),
         ({"measure": "rsa", "partial": related(), "method": "kendall"}, '"spearman" or "pearson"'),
         ({"measure": "rsa", "partial": related(), "interval": 0.95}, "no interval for rsa"),
@@ -197,6 +197,31 @@ def test_partial_correlations(method):
     with pytest.warns(RepcheckWarning, match="leave nothing of the dissimilarities of matrix 0"):
         scores = repcheck.rsa([apart(x), apart(y)], method=method, partial=apart(2 * x))
     assert np.isnan(scores[0]).all()
+
+
+def test_a_confound_may_be_one_feature_or_condensed():
+    x, y, z = related()
+    expected = definitions.rsa([x, y], "euclidean", "spearman", [z[:, :1]])
+    for confound in z[:, 0], pdist(z[:, :1]):
+        np.testing.assert_allclose(repcheck.rsa([apart(x), apart(y)], partial=confound), expected)
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_places_on_a_map_have_no_correlation_distance(count):
+    x, places, _ = related(12)
+    with pytest.warns(RepcheckWarning, match="two columns.*euclidean"):
+        assert np.isnan(repcheck.rsa([places[:, :2]] * count, other=[apart(x)])).all()
+    with pytest.raises(InputError, match="two columns"):
+        repcheck.dissimilarity(places[:, :2])
+
+
+def test_a_bare_condensed_vector_is_pointed_to_its_class():
+    x, y, _ = related(12)
+    advice = "pairs of 12 samples, pass it as Dissimilarity"
+    with pytest.warns(RepcheckWarning, match=advice):
+        repcheck.rsa([pdist(x), pdist(y)])
+    with pytest.raises(InputError, match=advice):
+        repcheck.rsa([apart(x), pdist(y)])
 
 
 @pytest.mark.parametrize("kind", ["skewed values", "classes", "a spatial gradient"])

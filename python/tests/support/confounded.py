@@ -6,6 +6,8 @@ from scipy.spatial.distance import pdist, squareform
 from repcheck import Dissimilarity
 
 KINDS = (
+    "an idle confound",
+    "a linear confound",
     "noisy copies",
     "skewed values",
     "classes",
@@ -16,6 +18,10 @@ KINDS = (
 
 
 def with_a_confound(kind, rows, rng, shared=0):
+    if kind in KINDS[:2]:
+        z = pdist(rng.normal(size=(rows, 1)))
+        both = rng.normal(size=(2, rows, 3)) + shared * rng.normal(size=(rows, 3))
+        return [*(Dissimilarity(pdist(x) + KINDS.index(kind) * z) for x in both), Dissimilarity(z)]
     places = rng.random((rows, 2))
     root = np.linalg.cholesky(np.exp(-squareform(pdist(places)) / 0.3))
     if kind == "independent spatial fields":

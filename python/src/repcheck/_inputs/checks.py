@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,11 +15,17 @@ from .._runtime.errors import InputError, InputTypeError
 from .._runtime.memory import require_room_for_pairs
 from .._runtime.threads import parallel_map
 from .containers import is_data_frame, unpack
-from .dissimilarities import unpack_either
+from .dissimilarities import read_square, unpack_either
 from .identifiers import check_not_numbered
 from .matrix import Matrix, MatrixSet
 from .row_labels import check_row_labels
-from .squares import may_be_dissimilarities, require_features
+from .squares import (
+    advice_for_pairs,
+    count_of_samples,
+    distances_among,
+    may_be_dissimilarities,
+    require_features,
+)
 
 # Several measures multiply eight values together, which must stay inside float64.
 _SMALLEST_SCALE, _LARGEST_SCALE = 1e-30, 1e30
@@ -93,6 +100,21 @@ def read_named(
     return MatrixSet(tuple(matrices), tuple(labels))
 
 
+def vector_as_square(matrix: Matrix, n_samples: int | None) -> Matrix:
+    """Where only dissimilarities are wanted, a vector is one feature, or else condensed."""
+    if matrix.width != 1:
+        return matrix
+    if matrix.n_rows != n_samples:
+        return read_square(matrix, matrix.name)
+    if n_samples == 3:
+        raise InputError(
+            f"The three values of {matrix.name} may be those of the samples or of their pairs. "
+            "Pass the square of its dissimilarities."
+        )
+    feature = read_matrix(matrix, matrix.name)
+    return replace(distances_among(feature), eps=feature.eps, row_labels=feature.row_labels)
+
+
 def device_matrices(items: list[Any], names: list[str]) -> list[Matrix] | None:
     """None unless all are ordinary matrices on one device. The host's checks explain the rest."""
     devices = {device_of(item) for item in items}
@@ -128,6 +150,9 @@ def check_same_rows(matrices: Sequence[Matrix]) -> None:
     for matrix in matrices:
         if matrix.n_rows != first.n_rows:
             hint = f"Transpose {matrix.name}?" if matrix.width == first.n_rows else _MATCH
+            pair = sorted([first, matrix], key=lambda one: one.n_rows)
+            if count_of_samples(pair[1].n_rows) == pair[0].n_rows:
+                hint = advice_for_pairs(pair[1]) or hint
             raise InputError(
                 f"The row counts differ: {first.name} has {first.n_rows} rows and {matrix.name} "
                 f"has {matrix.n_rows}. Every matrix needs one row per sample, for the same "

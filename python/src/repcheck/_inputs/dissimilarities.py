@@ -12,6 +12,7 @@ from .._runtime.errors import InputError, InputTypeError
 from .._runtime.pickling import public
 from .containers import Table, unpack
 from .matrix import Matrix
+from .row_labels import comparable
 from .squares import Square, checked_square, count_of_samples, recognised, square_of
 
 
@@ -25,8 +26,8 @@ class Dissimilarity:
     Parameters
     ----------
     values : array-like of shape (n, n) or (n * (n - 1) / 2,)
-        A symmetric square with a zero diagonal, or the values above its diagonal, row by row, as
-        ``scipy.spatial.distance.pdist`` gives them. They may be negative, but not missing.
+        A symmetric square whose diagonal is zero or NaN, or the values above its diagonal, row by
+        row, as ``scipy.spatial.distance.pdist`` gives them. They may be negative, but not missing.
     labels : sequence of length n, optional
         The samples' names, which are checked like row labels. By default a data frame's own.
 
@@ -50,8 +51,8 @@ class Dissimilarity:
     def __init__(self, values: Any, labels: Iterable[Any] | None = None) -> None:
         square = read_square(values, "values")
         self._condensed, self._eps = square.condensed(), square.eps
-        if labels is None and not _only_count(square.row_labels):
-            labels = square.row_labels
+        if labels is None and square.row_labels is not None:
+            labels = comparable([square.row_labels])[0]
         self._labels = None if labels is None else _checked_labels(labels, square.n_rows)
 
     @property
@@ -111,10 +112,6 @@ def looks_like_dissimilarities(data: Any) -> bool:
         return unpack_either(data, "the matrix").holds_dissimilarities
     except InputTypeError:
         return False
-
-
-def _only_count(labels: Any) -> bool:
-    return labels is None or np.array_equal(labels, np.arange(len(labels)))
 
 
 def _checked_labels(labels: Any, count: int) -> tuple[str, ...]:

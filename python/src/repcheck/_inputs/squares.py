@@ -65,6 +65,15 @@ def distances_among(points: Matrix) -> Square:
     return Square(square_of(pdist(points.dense())), points.name)
 
 
+def advice_for_pairs(matrix: Matrix) -> str:
+    """For a message about a vector that has the length of condensed dissimilarities."""
+    size = count_of_samples(matrix.n_rows)
+    if matrix.width > 1 or size < 3 or size * (size - 1) // 2 != matrix.n_rows:
+        return ""
+    how = spell(python="Dissimilarity(values)", r="a dist object")
+    return f"If {matrix.name} lists the pairs of {size} samples, pass it as {how}."
+
+
 def as_lengths(mats: MatrixSet) -> MatrixSet:
     """For a measure that squares dissimilarities, which would turn the negative ones round."""
     if not (negative := [m for m in mats if isinstance(m, Square) and m.least < 0]):
@@ -101,6 +110,7 @@ def count_of_samples(n_pairs: int) -> int:
 
 def checked_square(matrix: Matrix) -> Square:
     """From what is declared to be dissimilarities: a square, or the pairs in one row or column."""
+    matrix = _tidied(matrix)
     name, shape = matrix.name, matrix.values.shape
     if min(shape) == 1:
         size = count_of_samples(count := max(shape))
@@ -127,14 +137,33 @@ def checked_square(matrix: Matrix) -> Square:
 
 def recognised(matrix: Matrix) -> Matrix:
     """A `Square` if this dense matrix is symmetric with a zero diagonal, and otherwise itself."""
+    if matrix.holds_dissimilarities or not isinstance(matrix.values, np.ndarray):
+        return matrix
+    square = _tidied(matrix)
+    if not square.n_rows == square.width > 2:
+        return matrix
+    largest = max(float(square.values.max()), -float(square.values.min()))
+    if not 0 < largest < np.inf or _fault(square) is not None:
+        return matrix
+    return _evened(square, _labels_of_both_sides(square), was_bare=True)
+
+
+def _tidied(matrix: Matrix) -> Matrix:
+    """As files and toolboxes keep squares: after a column of labels, or with NaN for a diagonal."""
     values = matrix.values
-    is_candidate = isinstance(values, np.ndarray) and matrix.n_rows == matrix.width > 2
-    if matrix.holds_dissimilarities or not is_candidate:
+    if not isinstance(values, np.ndarray) or matrix.n_rows < 3:
         return matrix
-    largest = max(float(values.max()), -float(values.min()))
-    if not 0 < largest < np.inf or _fault(matrix) is not None:
-        return matrix
-    return _evened(matrix, _labels_of_both_sides(matrix), was_bare=True)
+    if matrix.width == matrix.n_rows + 1 and _are_labels(first := values[:, 0]):
+        columns, values = matrix.columns and matrix.columns[1:], values[:, 1:]
+        matrix = replace(matrix, values=values, columns=columns, row_labels=first.astype(np.int64))
+    if matrix.width == matrix.n_rows and np.isnan(values.diagonal()).all():
+        return replace(matrix, values=np.where(np.eye(len(values), dtype=bool), 0, values))
+    return matrix
+
+
+def _are_labels(column: np.ndarray) -> bool:
+    is_whole = np.isfinite(column).all() and (column == np.round(column)).all()
+    return bool(is_whole) and len(np.unique(column)) == len(column)
 
 
 def may_be_dissimilarities(values: Any, largest: Any) -> bool:

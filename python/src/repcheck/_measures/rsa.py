@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.checks import check_same_rows, read_named
+from .._inputs.checks import check_same_rows, read_named, vector_as_square
+from .._inputs.dissimilarities import unpack_either
 from .._inputs.matrix import Matrix, MatrixSet
 from .._runtime.arrays import Floats, Indices
 from .._runtime.dialect import listing, literal
@@ -37,7 +38,8 @@ class RSA(TilesMeasure):
     With permutations in `similarity`, it is Mantel's test.
 
     Symmetric, from -1 to 1. A matrix with a constant row ("correlation") or a zero row
-    ("cosine") has NaN, with a warning that names the row.
+    ("cosine") has NaN, with a warning that names the row. So has one of under three columns
+    ("correlation").
 
     Parameters
     ----------
@@ -52,8 +54,8 @@ class RSA(TilesMeasure):
         common share. The three methods of ranks tie distances that are equal up to rounding, and
         hold all pairs in memory.
     partial : matrix, or a list of them, optional
-        Confounds, as features or dissimilarities. The score is then the partial correlation, by
-        "spearman" or "pearson".
+        Confounds, as features or dissimilarities. A single feature has its absolute differences.
+        The score is then the partial correlation, by "spearman" or "pearson".
 
     References
     ----------
@@ -122,7 +124,9 @@ class RSA(TilesMeasure):
     def with_confounds(self, source: Any) -> Source:
         if self._confounds is None:
             return source
-        confounds = read_named(*self._confounds, features_for=None).matrices
+        items, labels, names = self._confounds
+        items = [vector_as_square(one, source.n_rows) for one in map(unpack_either, items, names)]
+        confounds = read_named(items, labels, names, features_for=None).matrices
         check_same_rows([*source, *confounds])
         return replace(source.on_host(), confounds=confounds)
 

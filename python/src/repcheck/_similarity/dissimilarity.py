@@ -9,7 +9,7 @@ from .._inputs.checks import check_same_rows, read_matrix
 from .._inputs.dependence import label_codes
 from .._inputs.dissimilarities import Dissimilarity
 from .._inputs.matrix import Matrix
-from .._inputs.row_labels import comparable, sample_labels
+from .._inputs.row_labels import comparable
 from .._inputs.squares import Square
 from .._runtime.arrays import Floats
 from .._runtime.dialect import literal, position
@@ -80,7 +80,8 @@ def dissimilarity(
     _check_arguments(distance, conditions, runs, precision, options)
     matrix = read_matrix(x, "x")
     if conditions is None:
-        return Dissimilarity(_of_rows(matrix, distance, options, None), sample_labels(matrix))
+        labels = None if matrix.row_labels is None else comparable([matrix.row_labels])[0]
+        return Dissimilarity(_of_rows(matrix, distance, options, None), labels)
     factor = _factor(conditions, "conditions", matrix)
     if len(factor.labels) < 2:
         raise InputError("conditions has only one value, so there is no pair to compare.")
@@ -96,7 +97,10 @@ def _check_arguments(
     distance: str, conditions: Any, runs: Any, precision: Any, options: dict[str, Any]
 ) -> None:
     if unknown := [name for name in options if name not in _SCIPY_OPTIONS.get(distance, ())]:
-        raise InputError(f"distance={literal(distance)} has no option {unknown[0]}.")
+        hint = " The argument that names the distance is distance." * (
+            unknown[0] in ("method", "metric")
+        )
+        raise InputError(f"distance={literal(distance)} has no option {unknown[0]}.{hint}")
     if distance == "crossnobis" and (conditions is None or runs is None):
         raise InputError('distance="crossnobis" needs the conditions and the runs of the rows.')
     if distance != "crossnobis" and (runs is not None or precision is not None):

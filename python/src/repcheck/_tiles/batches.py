@@ -19,7 +19,7 @@ _BATCH_VALUES = 2**17
 
 def chord_ranks(matrices: Sequence[Matrix], centre: bool) -> dict[Matrix, np.ndarray]:
     """Of those that are narrow features, and whose rows all have a direction."""
-    chosen = [m for m in matrices if not (m.holds_dissimilarities or is_wide(m))]
+    chosen = [m for m in matrices if not (m.holds_dissimilarities or is_wide(m) or m.width < 3)]
     if not chosen:
         return {}
     chosen.sort(key=lambda matrix: matrix.width)

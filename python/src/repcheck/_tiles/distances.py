@@ -8,8 +8,9 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._inputs.rows import require_directions
-from .._inputs.squares import Square
+from .._inputs.squares import Square, advice_for_pairs
 from .._runtime.arrays import EPS32, EPS64, Floats, Indices
+from .._runtime.errors import Undefined
 from .._runtime.memory import can_spare, require_memory
 from .._runtime.sharing import shared
 from .loops import (
@@ -92,6 +93,12 @@ def _chord_distances(matrix: Matrix, centre: bool) -> Distances:
 
     Unlike 1 - x.y, this keeps its digits for rows that nearly coincide.
     """
+    if centre and matrix.width < 3:
+        fault = "one column, rows have no" if matrix.width == 1 else "two columns, 1 or -1 is every"
+        raise Undefined(
+            f"In {matrix.name}, which has {fault} correlation. For features, use "
+            f'distance="euclidean". {advice_for_pairs(matrix)}'.rstrip()
+        )
     sizes = np.empty((matrix.n_rows, 3))
     for rows in matrix.row_blocks():
         measure_rows(read_only(matrix.block(rows)), centre, sizes[rows])

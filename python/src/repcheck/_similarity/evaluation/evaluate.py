@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._inputs.checks import named_items, read_matrix, read_named
+from ..._inputs.checks import named_items, read_named, vector_as_square
 from ..._inputs.dissimilarities import read_square, unpack_either
 from ..._inputs.matrix import Matrix, MatrixSet
 from ..._inputs.row_labels import sample_labels
@@ -86,7 +86,7 @@ def evaluate_models(
     if (level := positive_number("interval", interval, at_most=1)) == 1:
         raise InputError("interval must be below 1, such as 0.95.")
     rng = generator(random_state)
-    mats, n_subjects = _read(subjects, models)
+    mats, n_subjects, single = _read(subjects, models)
     over = "conditions" if n_subjects == 1 else over
     require_rows(mats, FEWEST_CONDITIONS, "evaluate_models")
     if over != "subjects":
@@ -107,14 +107,16 @@ def evaluate_models(
         models=list(mats.labels[n_subjects:]),
         sampled_scores=scores,
         sampled_ceilings=ceilings if n_subjects > 1 else np.full_like(ceilings, np.nan),
-        notes=list(_notes(mats, distance)),
+        notes=list(_notes(mats, distance, single)),
     )
 
 
-def _notes(mats: MatrixSet, distance: str) -> Iterator[str]:
+def _notes(mats: MatrixSet, distance: str, single: list[str]) -> Iterator[str]:
     """What was assumed about the input."""
     if features := [matrix.name for matrix in mats if not matrix.holds_dissimilarities]:
         yield f"Taken for features, with the {distance} distance: {listing(features, 4)}"
+    if single:
+        yield f"Taken for one quantity, with its absolute differences: {listing(single, 4)}"
     labels = [sample_labels(matrix) for matrix in mats]
     bare = [matrix.name for matrix, own in zip(mats, labels, strict=True) if own is None]
     if bare and (known := [own for own in labels if own is not None]):
@@ -122,7 +124,8 @@ def _notes(mats: MatrixSet, distance: str) -> Iterator[str]:
         yield f"Taken to be in the order {order}, for lack of labels: {listing(bare, 4)}"
 
 
-def _read(subjects: Any, models: Any) -> tuple[MatrixSet, int]:
+def _read(subjects: Any, models: Any) -> tuple[MatrixSet, int, list[str]]:
+    """With the number of subjects, and the names of the models that are a single feature."""
     sides = [
         named_items(_collection(subjects), "subjects"),
         named_items(_collection(models), "models"),
@@ -135,10 +138,11 @@ def _read(subjects: Any, models: Any) -> tuple[MatrixSet, int]:
     matrices = [unpack_either(item, name) for item, name in zip(items, names, strict=True)]
     # A subject's vector can only be condensed. A model's may be one feature of the conditions.
     matrices[:n_subjects] = [_as_dissimilarities(m, None) for m in matrices[:n_subjects]]
+    single = [m.name for m in matrices[n_subjects:] if m.values.shape == (matrices[0].n_rows, 1)]
     matrices[n_subjects:] = [
         _as_dissimilarities(m, matrices[0].n_rows) for m in matrices[n_subjects:]
     ]
-    return read_named(matrices, labels, names, features_for=None), n_subjects
+    return read_named(matrices, labels, names, features_for=None), n_subjects, single
 
 
 def _collection(items: Any) -> Any:
@@ -154,18 +158,13 @@ def _as_dissimilarities(matrix: Matrix, n_conditions: int | None) -> Matrix:
     """A symmetric square is never features, so what keeps it from being one is an error."""
     if matrix.holds_dissimilarities:
         return matrix
-    if matrix.width == 1 and matrix.n_rows != n_conditions:
-        return read_square(matrix, matrix.name)
-    if matrix.width == 1:
-        feature = read_matrix(matrix, matrix.name).dense()
-        return Square(np.abs(feature - feature.T), matrix.name, row_labels=matrix.row_labels)
     if matrix.width == matrix.n_rows and matrix.width > 2:
         values = matrix.dense()
         is_triangle = not (np.tril(values).any() and np.triu(values).any())
         is_symmetric = np.allclose(values, values.T, equal_nan=True)
         if is_triangle or is_symmetric:
             return read_square(matrix, matrix.name)
-    return matrix
+    return vector_as_square(matrix, n_conditions)
 
 
 def _require_room(mats: MatrixSet, n_subjects: int, n_samples: int) -> None:
@@ -183,11 +182,6 @@ def _entries(mats: MatrixSet, n_subjects: int, method: str, distance: str) -> tu
     from ..._tiles.kernels import dissimilarities, ranked_dissimilarities
 
     def condensed(matrix: Matrix) -> Floats | str:
-        if distance == "correlation" and matrix.width == 2:
-            raise InputError(
-                f"With the two columns of {matrix.name}, every correlation is 1 or -1. Pass "
-                'distance="euclidean", or dissimilarities of your own.'
-            )
         try:
             ranks = _condensed(ranked_dissimilarities(matrix, distance))
         except Undefined as reason:
