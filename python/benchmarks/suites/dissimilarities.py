@@ -1,4 +1,4 @@
-"""Searchlights and Mantel tests against rsatoolbox and vegan, and the errors of the partial test."""
+"""Searchlights and Mantel tests against rsatoolbox and vegan, and the partial test's errors."""
 
 import subprocess
 import sys

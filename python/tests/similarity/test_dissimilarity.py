@@ -52,14 +52,14 @@ def test_categories_give_the_order_and_rows_give_the_labels():
     assert (found.labels, found.condensed.tolist()) == (("low", "high"), [3])
     assert dissimilarity(x, "euclidean").labels == tuple("wxyz")
     assert dissimilarity(x.to_numpy(), "euclidean").labels is None
+    with pytest.raises(InputError, match="another order"):
+        dissimilarity(x, "euclidean", conditions=pd.Series(levels, x.index[::-1]))
 
 
 def test_a_sorted_frame_is_not_matched_by_position():
     x = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 4)))
     with pytest.raises(InputError, match="same row labels come in another order"):
         rsa([dissimilarity(x), dissimilarity(x.sort_values(0))])
-    with pytest.raises(InputError, match="another order"):
-        dissimilarity(x, "euclidean", conditions=pd.Series(levels, x.index[::-1]))
 
 
 @given(st.integers(0, 999), st.integers(0, 3), st.booleans())

@@ -143,7 +143,7 @@ def test_one_feature_has_its_differences_and_two_have_no_correlation():
     steps = np.abs(np.subtract.outer(range(10), range(10)))
     result = evaluate_models(subjects, {"dose": 3 + np.arange(10) / 10})
     assert result.scores == pytest.approx(oracle.sample_scores(subjects, [steps], "rho_a")[0])
-    with pytest.raises(InputError, match="every correlation is 1 or -1"):
+    with pytest.warns(RepcheckWarning, match="1 or -1 is every correlation"):
         evaluate_models(subjects, [subjects[0][:, :2]])
 
 

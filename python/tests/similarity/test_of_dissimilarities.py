@@ -224,6 +224,18 @@ def test_a_bare_condensed_vector_is_pointed_to_its_class():
         repcheck.rsa([apart(x), pdist(y)])
 
 
+def test_the_order_of_tied_rows_does_not_decide_the_partial_test():
+    rng = np.random.default_rng(0)
+    depth = rng.integers(0, 16, 24) ** 1.5
+    x, y = rng.normal(size=(2, 24, 3)) + 0.7 * rng.normal(size=(24, 3))
+    asked = {"measure": "rsa", "permutations": 1999}
+    p_values = [
+        similarity([apart(x[rows])], [apart(y[rows])], partial=depth[rows], **asked).p_value.item()
+        for rows in (rng.permutation(24) for _ in range(6))
+    ]
+    assert np.ptp(np.sqrt(p_values)) < 0.06  # five standard errors of the shuffles
+
+
 @pytest.mark.parametrize("kind", ["skewed values", "classes", "a spatial gradient"])
 def test_the_partial_test_holds_its_level_and_has_power(kind):
     def rejections(count, shared):

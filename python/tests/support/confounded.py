@@ -14,6 +14,8 @@ KINDS = (
     "a spatial field as the confound",
     "independent spatial fields",
     "a spatial gradient",
+    "a gradient on a grid",
+    "a confound with ties",
 )
 
 
@@ -23,11 +25,16 @@ def with_a_confound(kind, rows, rng, shared=0):
         both = rng.normal(size=(2, rows, 3)) + shared * rng.normal(size=(rows, 3))
         return [*(Dissimilarity(pdist(x) + KINDS.index(kind) * z) for x in both), Dissimilarity(z)]
     places = rng.random((rows, 2))
+    if kind == "a gradient on a grid":
+        places = np.transpose(np.divmod(np.arange(rows), round(rows**0.5))) / rows**0.5
     root = np.linalg.cholesky(np.exp(-squareform(pdist(places)) / 0.3))
     if kind == "independent spatial fields":
         z, both = places, root @ rng.normal(size=(2, rows, 1))
-    elif kind == "a spatial gradient":
+    elif "gradient" in kind:
         z, both = places, 2 * places[:, :1] + 0.5 * rng.normal(size=(2, rows, 1))
+    elif kind == "a confound with ties":
+        z = np.round(4 * rng.normal(size=(rows, 1))) / 4
+        both = z + rng.normal(size=(2, rows, 1))
     elif kind == "skewed values":
         z = np.exp(rng.normal(size=(rows, 2)))
         both = z + np.exp(rng.normal(size=(2, rows, 2)))

@@ -99,7 +99,7 @@ def test_neighbour_measures_name_zero_rows(name):
 
 
 def test_one_column_has_no_correlation_distance():
-    message = 'every row is constant.*"euclidean"'
+    message = 'one column.*"euclidean"'
     assert_only_second_is_nan(repcheck.rsa, definitions.rsa, normal(9), message)
 
 

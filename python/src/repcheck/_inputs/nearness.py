@@ -1,5 +1,7 @@
 """Shuffles that keep what rows owe to confounds, since only the nearest rows swap."""
 
+from typing import Any
+
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices
@@ -35,8 +37,16 @@ def _near_sets(apart: Floats, groups: Indices) -> Indices:
         first = free[remoteness[free].argmax()]
         free = free[(groups[free] == groups[first]) & (free != first)]
         nearest = free[np.argsort(apart[first, free], kind="stable")]
-        n_same = int(np.count_nonzero(apart[first, free] == 0))
-        chosen = [first, *nearest[: max(size - 1, n_same)]]
+        # Equal rows stay together, or their order would decide which of them is taken.
+        chosen = _with_equals(apart, first, nearest)
+        while len(chosen) < size and len(rest := np.setdiff1d(nearest, chosen, assume_unique=True)):
+            chosen += _with_equals(apart, rest[0], rest[1:])
         sets[chosen], code = code, code + 1
         remoteness -= apart[chosen].sum(axis=0)
     return sets
+
+
+def _with_equals(apart: Floats, row: Any, others: Indices) -> list[Any]:
+    """Being 0 apart is not enough: on a grid, so are all neighbours."""
+    close = others[np.isclose(apart[row, others], 0)]
+    return [row, *close[np.isclose(apart[close], apart[row]).all(axis=1)]]
