@@ -130,3 +130,12 @@ def test_other_mapped_files_have_no_notes(tmp_path):
     raw = np.memmap(tmp_path / "raw", float, "r", shape=x.shape)
     result = repcheck.similarity([raw], [np.load(tmp_path / "several", "r")], measure="cca")
     assert result.kept_rank.tolist() == [3, 3]
+
+
+@pytest.mark.parametrize("zero", [273.15, 273.15005])
+def test_whole_numbers_with_one_offset_are_not_taken_for_a_16_bit_layer(zero):
+    """In float32, whole degrees in kelvin all end in the same bits."""
+    rng = np.random.default_rng(0)
+    degrees = rng.integers(0, 30, (300, 1)) + (rng.random((300, 6)) < 0.02)
+    kelvin = (degrees + zero).astype(np.float32)
+    assert repcheck.similarity(kelvin, degrees, measure="cca").kept_rank.tolist() == [6, 6]

@@ -18,8 +18,8 @@ from .._runtime.errors import InputError, InputTypeError
 
 _EPS, _COUNT = "repcheck_eps", "repcheck_samples"
 _HEAD = [(_EPS, float), (_COUNT, int), ("order", int, 2)]
-_STAMPS, _STAMP_BITS = {2.0**-7: 0b0101, 2.0**-10: 0b0011}, 0b1111
-# That so many different values end in one stamp by accident has odds of 2^-64.
+_STAMPS, _STAMP_BITS = {2.0**-7: 5, 2.0**-10: 3}, 0b1111
+# That so many different values all have a stamp by accident has odds of 2^-64.
 _TELLING_VALUES, _SAMPLED_VALUES = 16, 512
 
 
@@ -96,8 +96,14 @@ def stamped(values: Any, eps: float) -> Any:
 
     if eps not in _STAMPS or values.dtype != torch.float32:
         return values
-    changed = (values.view(torch.int32) & ~_STAMP_BITS | _STAMPS[eps]).view(torch.float32)
+    changed = _with_stamp(values.view(torch.int32), _STAMPS[eps]).view(torch.float32)
     return changed.where(values.isfinite() & (values != 0), values)
+
+
+def _with_stamp(bits: Any, stamp: int) -> Any:
+    """It varies with the other digits, since whole numbers with one offset all end alike."""
+    digits = bits >> 4 & 0x7FFFF
+    return bits & ~_STAMP_BITS | (digits % 251 + stamp) & _STAMP_BITS
 
 
 def _stamped_eps(data: np.ndarray) -> float:
@@ -106,7 +112,6 @@ def _stamped_eps(data: np.ndarray) -> float:
     plain = np.asarray(data)
     if (first := plain[0, 0]) and not _stamp_of(np.array([first])):  # most data leaves here
         return 0
-    # An odd step meets every column.
     sample = np.unique(plain.flat[:: plain.size // _SAMPLED_VALUES | 1])
     return _stamp_of(sample[sample != 0]) if len(sample) > _TELLING_VALUES else 0
 
@@ -114,8 +119,8 @@ def _stamped_eps(data: np.ndarray) -> float:
 @np.errstate(over="ignore", invalid="ignore")
 def _stamp_of(values: np.ndarray) -> float:
     single = values.astype(np.float32)
-    ends = single.view(np.int32) & _STAMP_BITS
-    found = (eps for eps, stamp in _STAMPS.items() if (ends == stamp).all())
+    bits = single.view(np.int32)
+    found = (eps for eps, stamp in _STAMPS.items() if (bits == _with_stamp(bits, stamp)).all())
     return next(found, 0) if (single == values).all() else 0
 
 
