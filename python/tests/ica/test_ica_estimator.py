@@ -1,3 +1,5 @@
+import pickle
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -127,10 +129,22 @@ def test_leaving_out_a_component_removes_its_source(exclude):
     np.testing.assert_allclose(cleaned, X - sources[:, [1]] @ removed, atol=1e-10)
 
 
-@pytest.mark.parametrize("exclude", [3, -1, 0.5, "component_0", [True, False], [[0]]])
+@pytest.mark.parametrize("exclude", [3, -1, 0.5, "component_0", [[0]]])
 def test_an_unknown_component_is_refused(model, exclude):
     with pytest.raises(InputError, match="There is no component|A component is a name"):
         model.inverse_transform(X, exclude=exclude)
+
+
+def test_too_few_flags_are_counted(model):
+    with pytest.raises(InputError, match=r"2 flag\(s\) for 3 component"):
+        model.inverse_transform(X, exclude=[True, False])
+
+
+def test_summary_prints_every_column_and_pickles_as_a_plain_frame(model):
+    table = model.summary()
+    assert str(table).splitlines()[0].split() == list(table.columns)
+    opened = pickle.loads(pickle.dumps(table))
+    assert type(opened) is pd.DataFrame and opened.equals(table)
 
 
 def test_summary_has_a_row_for_each_component(model):

@@ -195,12 +195,9 @@ class ICA(TransformerMixin, BaseEstimator):
 
     def summary(self) -> "pd.DataFrame":
         """The diagnostics, with one row for each component."""
-        import pandas as pd
+        from .diagnostics import diagnostics_of
 
-        model = self._model()
-        shown = ["kurtosis", "identifiable", "convergence", "iterations", "final_delta"]
-        shown.append("explained_variance_ratio")
-        return pd.DataFrame({name: getattr(model, name) for name in shown}, index=model.names)
+        return diagnostics_of(self._model())
 
     def to_frame(self) -> "pd.DataFrame":
         """The `summary`, with the components' names as its first column."""

@@ -170,6 +170,11 @@ class Model:
         if isinstance(chosen, str) or not isinstance(chosen, Iterable):
             chosen = [chosen]
         items, names = list(chosen), self.names
-        if len(items) == len(names) and all(isinstance(x, bool | np.bool_) for x in items):
+        if items and all(isinstance(x, bool | np.bool_) for x in items):
+            if len(items) != len(names):
+                raise InputError(
+                    f"There are {len(items)} flag(s) for {len(names)} component(s). Pass one flag "
+                    "for each, or names or positions."
+                )
             return np.flatnonzero(items).tolist()
         return [place_of(item, names, "component") for item in items]
