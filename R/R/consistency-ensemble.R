@@ -88,10 +88,7 @@ consistency_ensemble <- function(x, estimator, ..., indeterminacy = NULL, random
   runs <- fit_runs(estimator, settings, x, y, plan)
   tell_of_runs(runs, paste("run", seq_along(runs$converged)))
   embeddings <- embed_runs(runs, x, fitted = TRUE)
-  if (has_own_components(estimator, settings, embeddings)) {
-    runs$model <- estimator
-    runs$model$data <- NULL # a saved ensemble is not to hold the rows
-  }
+  if (has_own_components(estimator, settings, embeddings)) runs$model <- without_rows(estimator)
   if (is.null(indeterminacy)) plan["indeterminacy"] <- list(runs[["indeterminacy"]])
   runs$maps <- call_python(
     "consistency.align",

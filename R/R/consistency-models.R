@@ -18,6 +18,9 @@ refuse_fixed_embedding <- function() {
 
 # `data` is what the model was fitted on: those `rows` of the `count`, or with NULL all of them.
 usable_model <- function(model, data, rows, count) {
+  if (inherits(model, "repcheck_ica")) {
+    return(without_rows(model))
+  }
   if (is.function(model) || !is_embedding(model) && has_predict_method(model)) {
     return(model)
   }
@@ -48,8 +51,11 @@ labels_of_drawn_rows <- function(labels, rows, count) {
   structure(replace(rep(NA_real_, count), rows, codes), are_labels = TRUE)
 }
 
-# "labels" for a model that can give nothing else.
+# The model's own default, if it has one. Labels allow no other.
 indeterminacy_of <- function(model, chosen) {
+  if (inherits(model, "repcheck_ica")) {
+    return("permutation")
+  }
   if (!inherits(model, "repcheck_centres") && is.null(attr(model, "are_labels"))) {
     return(NULL)
   }

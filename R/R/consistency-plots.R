@@ -1,5 +1,5 @@
 consistency_colours <- c(
-  score = "#0072B2", stability = "#E69F00", trouble = "#B2182B", shuffled = "#777777"
+  score = "#0072B2", stability = "#E69F00", trouble = "#B2182B", shuffled = "grey30"
 )
 
 # R^2 has no lower bound, and one very bad score would flatten all others.

@@ -54,7 +54,7 @@ inverse_transform <- function(model, sources, exclude = NULL,
 #' @inheritParams predict.repcheck_ica
 #' @param model A result of [ica()] or [load_model()].
 #' @param x A matrix, a data frame, a time series or an array of epochs. Named columns are matched
-#'   by name, in any order.
+#'   by name, in any order. By default, the rows that the model was fitted to.
 #' @param exclude The components to remove: names, positions, or one flag for each component.
 #' @return `x` with other values: its class, labels and attributes stay.
 #' @examples
@@ -64,7 +64,7 @@ inverse_transform <- function(model, sources, exclude = NULL,
 #' @export
 clean <- function(model, x, exclude = NULL, channel_axis = model$options$channel_axis) {
   sent <- send_ica(model)
-  if (missing(x)) abort("A model holds no data to clean. Pass x.")
+  if (missing(x)) x <- training_rows(model, "data", "x")
   cleaned <- call_python(
     "ica.clean",
     model = sent, x = send_channels(x, channel_axis, send_rows),

@@ -32,7 +32,8 @@
 #' @param channel_axis Which dimension of an array has the channels, such as 1 for
 #'   `[channel, time, epoch]`. Results have their components there.
 #' @return A plain list of class `repcheck_ica`, for k components of p columns:
-#' * `sources`: the components of the rows of `x`, as a time series if that is one. `data` is `x`.
+#' * `sources`: the components of the rows of `x`, as a time series if that is one.
+#' * `data`: `x` itself, so [saveRDS()] stores your rows. [save_model()] stores none.
 #' * `components` (k x p), `mean` and `scale`: the sources are
 #'   `scale(x, mean, scale) %*% t(components)`.
 #' * `mixing` (p x k): the loadings, in the units of the scaled columns.
@@ -92,6 +93,11 @@ new_ica <- function(fields) {
   structure(fields, class = "repcheck_ica")
 }
 
+without_rows <- function(model) {
+  model[c("sources", "data")] <- NULL
+  model
+}
+
 send_ica <- function(model) {
   if (!inherits(model, "repcheck_ica")) {
     abort(
@@ -99,8 +105,7 @@ send_ica <- function(model) {
       type_error
     )
   }
-  fields <- unclass(model)
-  fields[c("sources", "data")] <- NULL
+  fields <- unclass(without_rows(model))
   fields["columns"] <- list(send_vector(fields$columns))
   if (!is.null(fields$outliers)) fields$outliers <- as.list(fields$outliers)
   fields

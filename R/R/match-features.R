@@ -9,6 +9,8 @@
 #' @param one_to_one Use each feature at most once, for the greatest sum of |r|. With `FALSE`, each
 #'   feature of `a` takes its best partner.
 #' @param threshold The |r| from which a feature counts as matched.
+#' @param series Whether to shift the rows in a circle, which keeps neighbours together, in place of
+#'   a shuffle. With `NULL`, they are shifted unless they are independent or only sorted by class.
 #' @param random_state The seed for the shuffle of the rows. `NULL` draws one from R's generator.
 #' @param x A result of `match_features()`.
 #' @param ... Not used.
@@ -30,11 +32,12 @@
 #' found
 #' plot(found)
 #' @export
-match_features <- function(a, b, one_to_one = TRUE, threshold = 0.7, random_state = 0) {
+match_features <- function(a, b, one_to_one = TRUE, threshold = 0.7, series = NULL,
+                           random_state = 0) {
   fields <- call_python(
     "consistency.of_features",
     a = send_matrix(a), b = send_matrix(b), one_to_one = one_to_one, threshold = threshold,
-    random_state = send_seed(random_state)
+    series = series, random_state = send_seed(random_state)
   )
   fields$partners[fields$partners == 0] <- NA
   structure(fields, class = "repcheck_feature_match")
@@ -66,7 +69,9 @@ plot.repcheck_feature_match <- function(x, ...) {
     ggplot2::geom_vline(xintercept = x$threshold, linetype = "dashed") +
     ggplot2::labs(
       title = sprintf("%.1f%% of features match", 100 * x$share),
-      subtitle = sprintf("%.1f%% if the rows are shuffled", 100 * x$shuffled_share),
+      subtitle = sprintf(
+        "%.1f%% if the rows are %s", 100 * x$shuffled_share, if (x$series) "shifted" else "shuffled"
+      ),
       x = "|r| with the partner", y = "features"
     )
 }

@@ -50,7 +50,7 @@ plot.repcheck_difference <- function(x, ...) {
     .data$difference, p_value_text(.data$p_value), xmin = .data$lower, xmax = .data$upper
   )
   ggplot2::ggplot(as.data.frame(x), shown) +
-    ggplot2::geom_vline(xintercept = 0, linetype = "dashed", colour = "grey50") +
+    ggplot2::geom_vline(xintercept = 0, linetype = "dashed", colour = "grey30") +
     ggplot2::geom_pointrange() +
     ggplot2::labs(x = "the first score less the second", y = NULL) +
     ggplot2::theme_minimal()

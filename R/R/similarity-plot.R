@@ -63,7 +63,7 @@ score_lines <- function(scores, chance, name) {
   ggplot2::ggplot(points, shown) +
     (if (length(scores) > 1) lines) +
     ggplot2::geom_point(ggplot2::aes(shape = .data$line), na.rm = TRUE) +
-    ggplot2::scale_colour_manual(NULL, values = c("#1f77b4", "grey50")) +
+    ggplot2::scale_colour_manual(NULL, values = c("#1f77b4", "grey30")) +
     ggplot2::scale_linetype_manual(NULL, values = c("solid", "dashed")) +
     ggplot2::scale_shape_manual(NULL, values = c(16, 95)) +
     ggplot2::theme_minimal()

@@ -10,7 +10,7 @@ clean(model, x, exclude = NULL, channel_axis = model$options$channel_axis)
 \item{model}{A result of \code{\link[=ica]{ica()}} or \code{\link[=load_model]{load_model()}}.}
 
 \item{x}{A matrix, a data frame, a time series or an array of epochs. Named columns are matched
-by name, in any order.}
+by name, in any order. By default, the rows that the model was fitted to.}
 
 \item{exclude}{The components to remove: names, positions, or one flag for each component.}
 

@@ -64,7 +64,8 @@ make a component.}
 \value{
 A plain list of class \code{repcheck_ica}, for k components of p columns:
 \itemize{
-\item \code{sources}: the components of the rows of \code{x}, as a time series if that is one. \code{data} is \code{x}.
+\item \code{sources}: the components of the rows of \code{x}, as a time series if that is one.
+\item \code{data}: \code{x} itself, so \code{\link[=saveRDS]{saveRDS()}} stores your rows. \code{\link[=save_model]{save_model()}} stores none.
 \item \code{components} (k x p), \code{mean} and \code{scale}: the sources are
 \code{scale(x, mean, scale) \%*\% t(components)}.
 \item \code{mixing} (p x k): the loadings, in the units of the scaled columns.

@@ -7,7 +7,14 @@
 \alias{plot.repcheck_feature_match}
 \title{Do two dictionaries find the same features?}
 \usage{
-match_features(a, b, one_to_one = TRUE, threshold = 0.7, random_state = 0)
+match_features(
+  a,
+  b,
+  one_to_one = TRUE,
+  threshold = 0.7,
+  series = NULL,
+  random_state = 0
+)
 
 \method{as.data.frame}{repcheck_feature_match}(x, ...)
 
@@ -23,6 +30,9 @@ feature in each column. Their widths may differ.}
 feature of \code{a} takes its best partner.}
 
 \item{threshold}{The |r| from which a feature counts as matched.}
+
+\item{series}{Whether to shift the rows in a circle, which keeps neighbours together, in place of
+a shuffle. With \code{NULL}, they are shifted unless they are independent or only sorted by class.}
 
 \item{random_state}{The seed for the shuffle of the rows. \code{NULL} draws one from R's generator.}
 

@@ -262,3 +262,16 @@ test_that("a seed that every run would replace is refused", {
   expect_error(consistency_ensemble(mixed_sources(), ica, random_state = 3, random_states = 2),
                "Choose the seeds with random_states")
 })
+
+test_that("an ensemble of ICAs is scored up to a permutation, and holds no row of the data", {
+  x <- mixed_sources()
+  value <- writeBin(x[5, 1], raw(), endian = "big")
+  holds_value <- function(result) length(grepRaw(value, serialize(result, NULL), fixed = TRUE)) > 0
+  model <- ica(x, 3)
+  expect_true(holds_value(model))
+  for (estimator in list(model, function(rows) ica(rows, 3))) {
+    runs <- consistency_ensemble(x, estimator, resample = "bootstrap", random_states = 3)
+    expect_identical(runs$indeterminacy, "permutation")
+    expect_false(holds_value(runs))
+  }
+})

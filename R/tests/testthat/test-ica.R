@@ -120,6 +120,7 @@ test_that("cleaning subtracts one component, and keeps the class and attributes"
   expect_equal(c(clean(model, series, "component_2")), c(expected[, 5:1]))
   frame <- data.frame(channels, row.names = paste0("t", 1:1200))
   expect_identical(clean(model, frame), frame)
+  expect_equal(clean(model, exclude = 2), expected, ignore_attr = TRUE)
   expect_equal(clean(model, frame, 2)$c, unname(expected[, "c"]))
   expect_equal(clean(model, channels[1, ], 2), expected[1, ])
 })

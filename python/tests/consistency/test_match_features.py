@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import alignment_oracle as oracle
+from dependent_rows import autoregressive
 from repcheck import InputError, TooLargeError, match_features
 from repcheck._maps import matching
 
@@ -85,3 +86,18 @@ def test_refusals(monkeypatch):
     wide = sparse.eye_array(300_000, format="csr")
     with pytest.raises(TooLargeError, match="Turn one_to_one off"):
         match_features(wide, wide)
+
+
+def test_unrelated_slow_recordings_match_no_more_than_their_chance():
+    rng = np.random.default_rng(0)
+    a, b = (autoregressive(rng, 0.98, 300, 200) for _ in "ab")
+    found = match_features(a, b)
+    assert found.share > 0.3 and found.shuffled_share == pytest.approx(found.share, abs=0.15)
+    assert "as a series" in str(found)
+    assert match_features(a, b, series=False).shuffled_share == 0
+
+
+def test_rows_that_are_sorted_by_class_are_still_shuffled():
+    rng, classes = np.random.default_rng(0), np.eye(4).repeat(100, axis=0)
+    found = match_features(*(classes + 0.2 * rng.normal(size=classes.shape) for _ in "ab"))
+    assert (found.share, found.shuffled_share) == (1, 0)

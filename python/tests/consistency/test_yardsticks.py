@@ -329,8 +329,24 @@ def test_cross_validation_splits_the_clusters_with_the_rows():
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("model", [ICA(), make_pipeline(StandardScaler(), FastICA())])
+@pytest.mark.parametrize(
+    "model",
+    [
+        ICA(),
+        make_pipeline(StandardScaler(), FastICA()),
+        make_pipeline(FastICA(), StandardScaler(), "passthrough"),
+    ],
+)
 def test_an_ica_of_noise_is_not_consistent_by_default(model):
     X = np.random.default_rng(0).normal(size=(200, 4))
     report = ConsistencyEnsemble(model, resample="bootstrap").fit(X).report(X)
     assert report.indeterminacy == "permutation" and report.score < 0.9
+
+
+def test_chance_on_a_walks_continuation_does_not_depend_on_units():
+    walks = np.random.default_rng(0).normal(size=(4, 600, 3)).cumsum(axis=1)
+    chances = [
+        consistency(list(runs[:, :500]), "affine", held_out=list(runs[:, 500:])).chance
+        for runs in (walks, walks * np.array([1e-6, 1e4, 1, 1])[:, None, None])
+    ]
+    assert chances[1] == pytest.approx(chances[0], rel=1e-6)

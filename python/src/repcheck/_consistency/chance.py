@@ -63,13 +63,16 @@ class Chance:
         They do so as far as their mean lies in its direction, which is not at all if they forget.
         """
         matrices, widths = engine.matrices, engine.matrices.widths
-        moves = np.zeros((len(self.maps), sum(widths)))
+        moves, starts = np.zeros((len(self.maps), sum(widths))), np.cumsum(widths) - widths
         if not (self.level is None or self.ends is None or self.moves is None):
-            gaps = np.square(_ends(matrices)[::-1] - self.level - self.ends).sum(axis=1)
+            spread = np.square(self.moves).mean(axis=(0, 1))
+            # Each run counts alike, whatever its units.
+            weights = np.repeat(widths / (np.add.reduceat(spread, starts) + TINY), widths)
+            gaps = np.square(_ends(matrices)[::-1] - self.level - self.ends) @ weights
             end, means = self.ends[gaps.argmin()], np.hstack([run.mean for run in engine.runs])
-            memory = (means - self.level) @ end / (end @ end + TINY)
+            memory = ((means - self.level) * end) @ weights / (np.square(end) @ weights + TINY)
             moves = np.clip(memory, 0, 1) * self.moves[:, gaps.argmin()]
-        return [np.split(own, np.cumsum(widths)[:-1]) for own in moves]
+        return [np.split(own, starts[1:]) for own in moves]
 
 
 class _Moved(NamedTuple):

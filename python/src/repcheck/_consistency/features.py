@@ -13,9 +13,10 @@ from .._runtime.errors import InputError
 from .._runtime.options import flag, generator, positive_number
 from .._runtime.pickling import public
 from .._runtime.threads import computation
+from .data import dependence_of
 from .report import as_text
 
-_SHOWN_ROWS = 10
+_SHOWN_ROWS, _TELLING_ROWS = 10, 8192
 # A copy's correlation may fall short of a threshold of 1 by rounding.
 _ROUNDING = 1e-12
 
@@ -41,6 +42,8 @@ class FeatureMatch:
         The column names of `a` and of `b`, or None for one that has none.
     threshold : float
     one_to_one : bool
+    series : bool
+        Whether the rows were shifted in a circle, in place of a shuffle.
     """
 
     features: Indices
@@ -52,6 +55,7 @@ class FeatureMatch:
     columns: tuple[tuple[str, ...] | None, ...]
     threshold: float
     one_to_one: bool
+    series: bool = False
 
     @property
     def share(self) -> float:
@@ -69,10 +73,11 @@ class FeatureMatch:
         live = [
             f"{n:,} of {every:,}" for n, every in zip(self.n_live, self.n_features, strict=True)
         ]
+        rows = "rows shifted as a series" if self.series else "shuffled rows"
         left_over = np.count_nonzero(self.partners < 0)
         return [
             f"Matched {how}, {self.share:.1%} of a's live features reach |r| {self.threshold:g}.",
-            f"With shuffled rows, {self.shuffled_share:.1%} do.",
+            f"With {rows}, {self.shuffled_share:.1%} do.",
             f"Live features: {live[0]} in a, {live[1]} in b."
             + f" That leaves {left_over:,} with no partner." * bool(left_over),
         ]
@@ -103,7 +108,13 @@ class FeatureMatch:
 
 @computation
 def match_features(
-    a: Any, b: Any, one_to_one: bool = True, *, threshold: float = 0.7, random_state: Any = 0
+    a: Any,
+    b: Any,
+    one_to_one: bool = True,
+    *,
+    threshold: float = 0.7,
+    series: bool | None = None,
+    random_state: Any = 0,
 ) -> FeatureMatch:
     """Do two dictionaries, such as sparse autoencoders, find the same features?
 
@@ -119,6 +130,9 @@ def match_features(
         takes its best partner.
     threshold : float, default 0.7
         The |r| from which a feature counts as matched.
+    series : bool, optional
+        Whether to shift the rows in a circle, which keeps neighbours together, in place of a
+        shuffle. By default they are shifted unless they are independent or only sorted by class.
     random_state : int or generator, default 0
         For the shuffle of the rows.
 
@@ -146,7 +160,13 @@ def match_features(
             )
     partners_of = assigned_partners if one_to_one else best_partners
     places, correlations = partners_of(left, right)
-    _, shuffled = partners_of(left, right.shuffled(rng.permutation(matrices.n_rows)))
+    count, first = matrices.n_rows, matrices.take(slice(_TELLING_ROWS))
+    is_series = dependence_of(first, [(0, 1)], series, None).series
+    if is_series:  # far enough from either end for neighbours to part
+        order = np.roll(np.arange(count), rng.integers(count // 3, 2 * count // 3) + 1)
+    else:
+        order = rng.permutation(count)
+    _, shuffled = partners_of(left, right.shuffled(order))
     return FeatureMatch(
         left.live,
         np.where(places < 0, -1, right.live[places]),
@@ -157,4 +177,5 @@ def match_features(
         tuple(matrix.columns for matrix in matrices),
         threshold,
         one_to_one,
+        is_series,
     )

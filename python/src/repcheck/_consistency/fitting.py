@@ -15,6 +15,7 @@ import sklearn
 from sklearn.base import clone
 from sklearn.decomposition import FastICA
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import _safe_indexing, check_consistent_length, get_tags, indexable
 from threadpoolctl import threadpool_limits
 
@@ -102,10 +103,15 @@ def require_estimator(estimator: Any) -> None:
 def usual_indeterminacy(estimator: Any) -> str:
     """Under "linear", any two ICAs of the same channels would score 1, whatever they found."""
     if isinstance(estimator, Pipeline):
-        return usual_indeterminacy(estimator[-1])
+        steps = [step for _, step in estimator.steps if not _keeps_columns(step)]
+        return usual_indeterminacy(steps[-1] if steps else None)
     if hasattr(estimator, "fit_predict"):
         return "labels"
     return "permutation" if isinstance(estimator, ICA | FastICA) else "linear"
+
+
+def _keeps_columns(step: Any) -> bool:
+    return step is None or isinstance(step, str | StandardScaler)  # the text is "passthrough"
 
 
 def embedding_method(estimator: Any, indeterminacy: Any) -> str:
