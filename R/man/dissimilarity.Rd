@@ -19,7 +19,8 @@ dissimilarity(
 \item{distance}{\code{"correlation"}, \code{"cosine"}, \code{"euclidean"}, \code{"sqeuclidean"},
 \code{"manhattan"} or \code{"cityblock"}, \code{"bray"} or \code{"braycurtis"},
 \code{"canberra"}, \code{"chebyshev"}, \code{"hamming"}, \code{"jensenshannon"}, \code{"mahalanobis"},
-\code{"minkowski"} or \code{"seuclidean"}. \code{"dice"}, \code{"jaccard"}, \code{"rogerstanimoto"}, \code{"russellrao"},
+\code{"minkowski"} or \code{"seuclidean"}. Unlike \code{\link[stats:dist]{stats::dist()}}, \code{"canberra"} does not rescale for
+columns in which both rows are 0. \code{"dice"}, \code{"jaccard"}, \code{"rogerstanimoto"}, \code{"russellrao"},
 \code{"sokalsneath"} and \code{"yule"} ask which values are not 0. \code{"crossnobis"} gives squared distances
 per column, from the products of each run's differences with those of the other runs. Noise
 does not inflate them, so some may be negative.}

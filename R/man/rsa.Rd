@@ -7,7 +7,8 @@
 With permutations in \code{similarity}, it is Mantel's test.
 
 Symmetric, from -1 to 1. A matrix with a constant row ("correlation") or a zero row
-("cosine") has NaN, with a warning that names the row.}
+("cosine") has NaN, with a warning that names the row. So has one of under three columns
+("correlation").}
 \usage{rsa(mats, distance = "correlation", method = "spearman", partial = NULL, ...,
     other = NULL)}
 \arguments{\item{mats}{A list of M matrices, data frames or vectors with the same samples in their rows. Their columns may differ. Any may be a \code{dist}.}
@@ -22,8 +23,8 @@ neither rewards a matrix for its ties, and so a copy with ties scores under 1.
 common share. The three methods of ranks tie distances that are equal up to rounding, and
 hold all pairs in memory.}
 \item{partial}{matrix, or a list of them, optional.
-Confounds, as features or dissimilarities. The score is then the partial correlation, by
-"spearman" or "pearson".}
+Confounds, as features or dissimilarities. A single feature has its absolute differences.
+The score is then the partial correlation, by "spearman" or "pearson".}
 \item{other}{list of K matrices, optional.
 Score each of \code{mats} with each of these, and not with one another.}
 \item{...}{Must be empty.}}
