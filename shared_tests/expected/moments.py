@@ -67,6 +67,9 @@ def hard_cases():
     awkward = np.column_stack([x * [1e-13, 1, 1e13], np.full(12, 0.1), x[:, 1] + 1e8])
     mats = [{"matrix": awkward}, {"matrix": y + 1e8}]
     yield case("units, offsets, dead and duplicate", "cca", mats, expected=definitions.cca([x, y]))
+    maps = np.random.default_rng(1).normal(size=(2, 3, 5))
+    widened = [{"matrix": m.astype(np.float32).astype(float)} for m in (x @ maps[0], y @ maps[1])]
+    yield case("widened float32", "cca", widened, expected=definitions.cca([x, y]), tolerance=1e-5)
     expected = np.full((3, 3), np.nan)
     expected[::2, ::2] = definitions.svcca([x, y])
     mats = [{"matrix": x}, {"matrix": np.ones((12, 2))}, {"matrix": y}]

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._moments.projecting import signs_of_largest
-from .._runtime.arrays import EPS32, Indices
+from .._runtime.arrays import Indices
 from .._runtime.errors import InputError
 from .directions import Directions
 from .doubts import warn_of_doubts
@@ -67,8 +67,10 @@ class _Fit:
 
 def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
     check_shape_allows(matrix, options.wanted)
-    if precision := options.precision or ("float32" if _was_single(matrix) else None):
-        matrix = replace(matrix, eps=max(matrix.eps, PRECISIONS[precision]))
+    if options.precision is not None:
+        # For doubles it overrules what their values suggest.
+        least = 0 if matrix.values.dtype == np.float64 else matrix.eps
+        matrix = replace(matrix, eps=max(least, PRECISIONS[options.precision]))
     fit, outliers = _Fit(matrix, own_order(matrix), options), np.empty(0, np.intp)
     if options.drop_outliers:
         fit, outliers = _without_glitches(matrix, fit)
@@ -110,23 +112,6 @@ def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
     )
     warn_of_doubts(model, matrix, layout, is_mixture, counts[: fit.count])
     return model
-
-
-def _was_single(matrix: Matrix) -> bool:
-    """Whether doubles were widened from float32, as all of R's from a binary recording are.
-
-    Computed doubles never all fit in float32. Counts do, and are exact, so they show nothing.
-    """
-    if matrix.eps >= EPS32:
-        return False
-    n_counts = 0
-    for rows in matrix.row_blocks():
-        block = matrix.block(rows)
-        with np.errstate(over="ignore"):
-            if (block.astype(np.float32) != block).any():
-                return False
-        n_counts += int(np.count_nonzero((np.rint(block) == block) & (np.abs(block) <= 2**24)))
-    return 2 * n_counts < matrix.n_rows * matrix.width
 
 
 def _without_glitches(matrix: Matrix, whole: _Fit) -> tuple[_Fit, Indices]:

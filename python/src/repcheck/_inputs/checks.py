@@ -26,6 +26,7 @@ from .squares import (
     may_be_dissimilarities,
     require_features,
 )
+from .widened import with_own_precision
 
 # Several measures multiply eight values together, which must stay inside float64.
 _SMALLEST_SCALE, _LARGEST_SCALE = 1e-30, 1e30
@@ -140,7 +141,7 @@ def device_matrices(items: list[Any], names: list[str]) -> list[Matrix] | None:
     if any(map(may_be_dissimilarities, tensors, sizes)):
         return None
     return [
-        Matrix(tensor, name, max(torch.finfo(tensor.dtype).eps, EPS64))
+        with_own_precision(Matrix(tensor, name, max(torch.finfo(tensor.dtype).eps, EPS64)))
         for tensor, name in zip(tensors, names, strict=True)
     ]
 

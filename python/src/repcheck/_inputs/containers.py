@@ -15,6 +15,7 @@ from .._runtime.errors import InputError, InputTypeError
 from .captured import read_notes
 from .matrix import Matrix
 from .squares import needs_features
+from .widened import with_own_precision
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ def unpack(data: Any, name: str) -> Matrix:
         return data
     if isinstance(data, Table):
         return _from_r(data, name)
+    return with_own_precision(_from_container(data, name))
+
+
+def _from_container(data: Any, name: str) -> Matrix:
     if is_instance(data, "pandas", "DataFrame", "Series"):
         return _from_pandas(data, name)
     if is_instance(data, "pandas", "Categorical", "CategoricalIndex"):
@@ -220,6 +225,6 @@ def _from_sparse(data: Any, name: str) -> Matrix:
 def _from_r(table: Table, name: str) -> Matrix:
     for label, kind in (table.non_numeric or {}).items():
         _refuse_column(name, f"column {label}", kind)
-    values = unpack(table.values, name).values
+    matrix = unpack(table.values, name)
     columns = tuple(table.columns) if table.columns is not None else None
-    return Matrix(values, name, EPS64, columns, table.row_labels)
+    return Matrix(matrix.values, name, matrix.eps, columns, table.row_labels)

@@ -23,7 +23,7 @@ _MOST_FILLED, _LEAST_SPARSE_WORK = 0.1, 2**30
 class Matrix:
     """A 2-D array, CSR matrix or GPU tensor of finite numbers, in the dtype and order it came in.
 
-    `name` is how messages call it, and `eps` is the machine epsilon of the dtype it came in.
+    `name` is how messages call it, and `eps` is the machine epsilon of the type it was rounded to.
     Where rows are tokens or pixels, `samples` has the sample of each.
     """
 

@@ -20,9 +20,9 @@ _MOST_IN_ONE_VALUE = 1 / 8
 
 
 def may_be_single(matrix: Matrix) -> bool:
-    """Whether it came in that precision or less, and is large enough for that to pay."""
-    count = matrix.n_rows
-    return matrix.eps >= EPS32 and count >= _LEAST_ROWS and count**2 * matrix.width >= _LEAST_WORK
+    """Whether it is held in that precision or less, and is large enough for that to pay."""
+    count, is_narrow = matrix.n_rows, matrix.eps >= EPS32 and matrix.values.dtype.itemsize <= 4
+    return is_narrow and count >= _LEAST_ROWS and count**2 * matrix.width >= _LEAST_WORK
 
 
 def single_shift(matrix: Matrix) -> NDArray[np.float32] | None:
