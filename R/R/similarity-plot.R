@@ -3,7 +3,8 @@
 #' @param x A result of [similarity()].
 #' @param kind `"heatmap"` marks the cells that are not above chance. `"map"` places the matrices
 #'   in two dimensions, similar ones close together; it needs a result made without `other`.
-#'   `"curve"` shows the first of `mats` with the first of `other`, and so on, with intervals.
+#'   `"curve"` shows several matrices against one, or else the first of `mats` with the first of
+#'   `other`, and so on, with intervals.
 #' @param ... Ignored.
 #' @param groups For the map, one label for each matrix, which gives its colour.
 #' @param paths For the map, `TRUE` joins the matrices of each group in their order, as for
@@ -45,8 +46,7 @@ similarity_heatmap <- function(x) {
   }
   figure + marks + ggplot2::labs(
     title = wrapped(x$display$title),
-    subtitle = if (any(marked)) marks_key(x, if (crossed) "x:" else "White:"),
-    x = if (!is_one_set(x)) "other", y = if (!is_one_set(x)) "mats"
+    subtitle = if (any(marked)) marks_key(x, if (crossed) "x:" else "White:")
   )
 }
 
@@ -70,24 +70,24 @@ score_lines <- function(scores, chance, name) {
 }
 
 similarity_curve <- function(x) {
-  cells <- cell_table(x, which(diag(nrow(x$values)) == 1))
+  curve <- call_python(
+    "similarity.curve", rows = send_vector(x$row_labels), columns = send_vector(x$column_labels)
+  )
+  cells <- cell_table(x, curve$cells)
   cells$place <- seq_len(nrow(cells))
   cells$line <- "score"
-  marked <- cells[diag(falls_short(x)), ]
-  labels <- call_python(
-    "similarity.curve_labels", rows = send_vector(cells$row), columns = send_vector(cells$column)
-  )
+  marked <- cells[t(falls_short(x))[curve$cells], ]
   ends <- ggplot2::aes(ymin = .data$lower, ymax = .data$upper)
   intervals <- ggplot2::geom_linerange(ends, cells, na.rm = TRUE, show.legend = FALSE)
   no_legend <- ggplot2::guides(colour = "none", linetype = "none", shape = "none")
   score_lines(cells$value, cells$chance, "score") +
     (if (!is.null(cells$lower)) intervals) +
     ggplot2::geom_point(data = marked, shape = 4, size = 4, colour = "black") +
-    label_axis("x", labels) +
+    label_axis("x", curve$labels) +
     (if (isFALSE(x$display$has_chance)) no_legend) +
     ggplot2::labs(
       title = wrapped(x$display$title), subtitle = if (nrow(marked)) marks_key(x, "x:"),
-      x = "mats with other", y = "score"
+      x = curve$title, y = "score"
     )
 }
 

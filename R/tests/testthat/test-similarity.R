@@ -92,6 +92,12 @@ test_that("two sets print as a matrix, and paired ones as pairs", {
   expect_identical(summary(paired)$value, diag(paired$values))
   ends <- ggplot2::layer_data(plot(paired, "curve"), 3)
   expect_equal(c(ends$ymin, ends$ymax), c(diag(paired$lower), diag(paired$upper)))
+  target <- list(target = layers$a)
+  for (result in list(similarity(layers, target), similarity(target, layers))) {
+    curve <- plot(result, "curve")
+    expect_equal(curve$data$value[1:4], unname(linear_cka(layers)[1, ]))
+    expect_identical(curve$labels$x, "against target")
+  }
   expect_error(plot(similarity(layers), "curve"), "two sets", class = "repcheck_input_error")
 })
 
@@ -113,7 +119,7 @@ test_that("a map has colours and paths, and a heatmap explains only the marks th
   expect_identical(levels(map$data$shade), c("0.1", "2"))
   expect_identical(c(ggplot2::layer_data(map, 3)$group), c(1L, 1L, 2L, 2L))
   labels <- plot(similarity(layers[1], layers[2:3]))$labels
-  expect_identical(list(labels$y, labels$x, labels$subtitle), list("mats", "other", NULL))
+  expect_identical(list(labels$y, labels$x, labels$subtitle), list(NULL, NULL, NULL))
 })
 
 test_that("fitted SVCCA is cancor, and survives saveRDS", {

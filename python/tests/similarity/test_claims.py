@@ -102,6 +102,15 @@ def test_the_curve_has_the_scores_and_their_intervals():
     assert ax.lines[2].get_xdata().tolist() == [3]
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_several_against_one_are_a_curve(step):
+    ax = similarity(*[LAYERS, {"$target$": X}][::step], interval=0.95).plot("curve")
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), definitions.linear_cka(MATS)[0])
+    assert [label.get_text() for label in ax.get_xticklabels()] == list("abcd")
+    assert ax.get_xlabel() == "against $target$" and not ax.xaxis.label.get_parse_math()
+    assert ax.lines[2].get_xdata().tolist() == [3]
+
+
 def test_two_sets_print_as_a_matrix_and_long_labels_hide_no_score():
     result = similarity(LAYERS, {"<one>": X, "two": MATS[1]})
     lines = str(result).splitlines()
@@ -114,9 +123,9 @@ def test_two_sets_print_as_a_matrix_and_long_labels_hide_no_score():
     assert type(pickle.loads(pickle.dumps(long.to_frame()))) is pd.DataFrame
 
 
-def test_the_heatmap_names_its_sides_and_has_a_legend_only_for_marks():
+def test_the_heatmap_has_a_legend_only_for_marks():
     ax = similarity(MATS[:2], MATS[:3]).plot()
-    assert (ax.get_ylabel(), ax.get_xlabel(), ax.get_legend()) == ("mats", "other", None)
+    assert (ax.get_ylabel(), ax.get_xlabel(), ax.get_legend()) == ("", "", None)
     assert similarity(MATS).plot().get_legend() is not None
 
 

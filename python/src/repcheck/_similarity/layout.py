@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._moments.projecting import signs_of_largest
 from .._runtime.arrays import Floats, Indices
 from .._runtime.errors import InputError
 from .claims import matrix_codes
@@ -15,10 +16,10 @@ _ALL_NAMED, _MOST_NAMED = 20, 60
 def check_plot(kind: str, one_set: bool, shape: Sequence[int], has_marks: bool) -> None:
     if has_marks and kind != "map":
         raise InputError('groups and paths are for the kind "map".')
-    if kind == "curve" and (one_set or shape[0] != shape[1]):
+    if kind == "curve" and (one_set or (shape[0] != shape[1] and min(shape) > 1)):
         raise InputError(
-            "A curve shows the first matrix of one set with the first of another, and so on. It "
-            "needs two sets of as many matrices."
+            "A curve needs several matrices against one, or two sets of as many, of which it shows "
+            "the first with the first, and so on."
         )
 
 
@@ -48,8 +49,13 @@ def labelled_first(coordinates: Floats, paths: list[Indices], most: int = _MOST_
     return places[:: -(-len(places) // most) or 1]
 
 
-def pair_names(rows: Sequence[str], columns: Sequence[str]) -> list[str]:
-    return [a if a == b else f"{a} / {b}" for a, b in zip(rows, columns, strict=True)]
+def curve_points(rows: Sequence[str], columns: Sequence[str]) -> tuple[Indices, list[str], str]:
+    """Their cells, counted along the rows, their labels, and the title of that axis."""
+    if len(rows) == len(columns):
+        labels = [a if a == b else f"{a} / {b}" for a, b in zip(rows, columns, strict=True)]
+        return np.arange(len(rows)) * (len(rows) + 1), labels, ""
+    (target,), many = sorted([rows, columns], key=len)
+    return np.arange(len(many)), list(many), f"against {target}"
 
 
 def map_coordinates(
@@ -77,7 +83,7 @@ def map_coordinates(
         eigenvalues > 1e-10 * (eigenvalues[-1] if are_distances else 1), eigenvalues, 0
     )[::-1]
     leading = axes[:, ::-1][:, :2]
-    signs = np.sign(leading[np.abs(leading).argmax(axis=0), [0, 1]])
+    signs = signs_of_largest(leading)
     coordinates = np.full((len(values), 2), np.nan)
     coordinates[scored] = leading * signs * np.sqrt(eigenvalues[:2])
     return coordinates, eigenvalues[:2] / (eigenvalues.sum() or 1)

@@ -21,7 +21,7 @@ from .._measures.heatmap import (
     shortened,
 )
 from .._runtime.arrays import Floats, Indices
-from .layout import labelled_first, pair_names
+from .layout import curve_points, labelled_first
 
 
 def heatmap(result: Any, ax: Axes | None) -> Axes:
@@ -64,19 +64,21 @@ def heatmap(result: Any, ax: Axes | None) -> Axes:
 def curve(result: Any, ax: Axes | None) -> Axes:
     if ax is None:
         ax = plt.subplots(figsize=(6.4, 4.2), layout="constrained")[1]
-    values, places = result.values.diagonal(), np.arange(len(result.values))
+    cells, labels, against = curve_points(result.row_labels, result.column_labels)
+    values, places = result.values.flat[cells], np.arange(len(cells))
     ax.plot(places, values, "o-", color="C0", markersize=4)
     if result.interval:
-        ends = result.lower.diagonal(), result.upper.diagonal()
+        ends = result.lower.flat[cells], result.upper.flat[cells]
         ax.vlines(places, *ends, color="C0", label=f"{100 * result.interval:g}% interval")
     if result.has_chance:
-        ax.plot(places, result.chance.diagonal(), "_--", color="0.5", label="chance")
-    if (marked := result.falls_short.diagonal()).any():
+        ax.plot(places, result.chance.flat[cells], "_--", color="0.5", label="chance")
+    if (marked := result.falls_short.flat[cells]).any():
         ax.plot(places[marked], values[marked], "kx", markersize=9, label=result.criterion)
-    label_columns(ax, pair_names(result.row_labels, result.column_labels))
+    label_columns(ax, labels)
     if result.has_chance:
         ax.legend(frameon=False, fontsize="small")
-    ax.set(xlabel=" with ".join(result.sides or ()), ylabel="score")
+    ax.set_xlabel(against or " with ".join(result.sides or ()), parse_math=False)
+    ax.set_ylabel("score")
     ax.set_title(result.title, parse_math=False)
     return ax
 

@@ -14,7 +14,7 @@ from . import claims
 from .canonical import Canonical, Side, fit_canonical
 from .disagreement import sample_disagreement
 from .dissimilarity import dissimilarity
-from .layout import check_plot, labelled_first, map_coordinates, map_marks, pair_names
+from .layout import check_plot, curve_points, labelled_first, map_coordinates, map_marks
 from .request import labelled
 from .result import FIELDS, Similarity
 from .similarity import similarity
@@ -117,8 +117,9 @@ def check(kind: str, one_set: bool, shape: list[int], has_marks: bool) -> None:
     check_plot(kind, one_set, shape, has_marks)
 
 
-def curve_labels(rows: list[str], columns: list[str]) -> list[str]:
-    return pair_names(rows, columns)
+def curve(rows: list[str], columns: list[str]) -> Sent:
+    cells, labels, against = curve_points(rows, columns)
+    return {"cells": (cells + 1).tolist(), "labels": labels, "title": against or None}
 
 
 def layout(

@@ -43,7 +43,7 @@ class _Chosen(NamedTuple):
 
 
 class Request:
-    """`sides` names the two sets."""
+    """`sides` names the two sets, where they are models."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class Request:
         standardize: bool,
         drop_top: int,
         random_state: Any,
-        sides: tuple[str, str] = ("mats", "other"),
+        sides: tuple[str, str] | None = None,
     ) -> None:
         self._is_several = (
             isinstance(measure, Collection)
@@ -175,7 +175,7 @@ class Request:
 
     def _pairs(self, count: int, split: int | None) -> Indices:
         if self.paired and count != 2 * (split or 0):
-            first, second = self.sides
+            first, second = self.sides or ("mats", "other")
             found = (
                 f"{first} has {split} and {second} {count - split}"
                 if split

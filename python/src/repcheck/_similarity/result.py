@@ -117,10 +117,6 @@ class Similarity:
         """The cells that were tested, and are not above chance."""
         return ~self.above_chance & ~np.isnan(self.values) & self.has_chance
 
-    @property
-    def _sign(self) -> int:
-        return -1 if self.lower_is_alike else 1
-
     def to_frame(self) -> "pd.DataFrame":
         """One row for each scored cell, with the columns row, column, value, chance and so on."""
         return self.frame_of(self.pair_cells() if self.paired else slice(None))
@@ -193,7 +189,7 @@ class Similarity:
         return pd.DataFrame([claims.compare_groups(self.values, codes, self.lower_is_alike, rng)])
 
     def best_cells(self) -> list[int]:
-        scores = np.nan_to_num(self._sign * self.values, nan=-np.inf)
+        scores = np.nan_to_num(-self.values if self.lower_is_alike else self.values, nan=-np.inf)
         if self.one_set:
             np.fill_diagonal(scores, -np.inf)
         cells = scores.argmax(axis=1) + np.arange(len(scores)) * scores.shape[1]
@@ -213,7 +209,8 @@ class Similarity:
         ----------
         kind : {"heatmap", "map", "curve"}, default "heatmap"
             All cells, with marks on those not above chance; the matrices as points, with similar
-            ones close together; or the first with the first, the second with the second and so on.
+            ones close together; or a line, of several matrices against one, or else of the first
+            with the first, the second with the second and so on.
         ax : matplotlib Axes, optional
         groups : array-like or dict, optional
             For the map, one label for each matrix, which gives its colour.
