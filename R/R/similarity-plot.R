@@ -46,7 +46,8 @@ similarity_heatmap <- function(x) {
   }
   figure + marks + ggplot2::labs(
     title = wrapped(x$display$title),
-    subtitle = if (any(marked)) marks_key(x, if (crossed) "x:" else "White:")
+    subtitle = if (any(marked)) marks_key(x, if (crossed) "x:" else "White:"),
+    x = NULL, y = NULL
   )
 }
 

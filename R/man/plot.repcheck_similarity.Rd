@@ -11,7 +11,8 @@
 
 \item{kind}{\code{"heatmap"} marks the cells that are not above chance. \code{"map"} places the matrices
 in two dimensions, similar ones close together; it needs a result made without \code{other}.
-\code{"curve"} shows the first of \code{mats} with the first of \code{other}, and so on, with intervals.}
+\code{"curve"} shows several matrices against one, or else the first of \code{mats} with the first of
+\code{other}, and so on, with intervals.}
 
 \item{...}{Ignored.}
 

@@ -194,8 +194,8 @@ def _with_swapped_means(
     clusters, sizes = Runs.of(len(labels), labels), np.bincount(labels)[:, None]
 
     def swaps(matrix: Matrix) -> Iterator[Matrix]:
-        level = matrix.dense().mean(axis=0)
-        rest = matrix.dense() - level
+        rest = matrix.dense()
+        rest = rest - (level := rest.mean(axis=0))
         means = np.add.reduceat(rest[clusters.rows], np.unique(clusters.start)) / sizes
         rest -= means[labels]
         noise = np.square(rest).sum(axis=0) / max(len(labels) - len(sizes), 1) / sizes

@@ -103,11 +103,12 @@ class CKNNA(NeighbourMeasure):
     def compare(self, a: _Form, b: _Form) -> float:
         from .._tiles.nearest import partner_slots
 
-        if a is b:
-            return 1.0
         slots = partner_slots(a.table, b.table)
         left, right = a.kernel * (slots >= 0), np.take_along_axis(b.kernel, slots, 1) * (slots >= 0)
         return self._product(a.table, left, right) / a.norm / b.norm
+
+    def self_score(self, form: Any) -> float:
+        return 1.0
 
     def _form(
         self, neighbours: "Neighbours", own: Floats, others: Floats, table: Indices, squared: Floats

@@ -1,6 +1,6 @@
 """Linear CKA for columns that are a sample of a larger population."""
 
-from itertools import compress
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,11 @@ import numpy as np
 from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.spread import centred_columns, column_blocks, each_matrix
 from .._runtime.arrays import Floats, Indices
-from .._runtime.dialect import listing
 from .._runtime.errors import warn
 from .._streaming.sources import Source
 from .cka import HSIC
 from .estimators import ESTIMATORS
-from .protocol import Comparison, Job, Measure, Prepared, warn_of_no_score
+from .protocol import Comparison, Job, Measure, Prepared, names_where, warn_of_no_score
 
 # Less than this share of a matrix's HSIC with itself may be rounding.
 _LEAST_SHARE = 1e-9
@@ -54,8 +53,9 @@ class FeatureCorrectedCKA(Measure):
         return 1.0 if a is b else float(pair.scores(np.array([[0, 1]]))[0])
 
     def for_job(self, source: Source, job: Job) -> Measure:
-        self.job = job
-        return self
+        informed = copy(self)
+        informed.job = job
+        return informed
 
     def comparison(self, source: Any, forms: list[Any]) -> Comparison:
         return _Rescaled(self, source, forms)
@@ -70,7 +70,7 @@ class _Rescaled(Comparison):
         whole = self._hsic.scores(np.column_stack([np.arange(len(mats))] * 2))
         between = whole - (single := np.array(each_matrix(_hsic_of_single_columns, forms)))
         if (vanishes := between <= _LEAST_SHARE * np.abs(whole)).any():
-            names = listing(compress(mats.names, vanishes))
+            names = names_where(mats, vanishes)
             warn_of_no_score(
                 f"The columns of {names} show no correlation with one another, so they give no "
                 "estimate of the population's size to normalise by. Use linear_cka."
@@ -78,7 +78,7 @@ class _Rescaled(Comparison):
         # Of independent columns, `between` has the mean 0 and at most this standard error.
         if (is_faint := ~vanishes & (between < _CLEAR * 2 * single / mats.n_rows)).any():
             warn(
-                f"The columns of {listing(compress(mats.names, is_faint))} are hardly more "
+                f"The columns of {names_where(mats, is_faint)} are hardly more "
                 "correlated than independent ones, so the corrected scores may be far off. Use "
                 "more rows, or linear_cka."
             )

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices, slices
-from .._runtime.dialect import listing
 from .._runtime.memory import can_spare
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
 from .._tiles.walk import TILE_ROWS
 from .on_tiles import cosines
-from .protocol import Comparison, warn_of_no_score
+from .protocol import Comparison, names_where, warn_of_no_score
 
 _LEAST_MATRICES = 32
 _BLOCK_MATRICES, _GATHERED_VALUES = 256, 2**21
@@ -30,8 +29,8 @@ class ManyRanks(Comparison):
         super().__init__(measure, source, forms)
         self._ranks = np.array([form.ranks for form in forms], np.float64)
         self._squares = np.vecdot(self._ranks, self._ranks)
-        if measure.why_zero and len(tied := np.flatnonzero(self._squares == 0)):
-            warn_of_no_score(measure.why_zero.format(listing(source.names[i] for i in tied)))
+        if measure.why_zero and (tied := self._squares == 0).any():
+            warn_of_no_score(measure.why_zero.format(names_where(source, tied)))
             self._squares[tied] = np.nan
 
     def scores(self, pairs: Indices) -> Floats:

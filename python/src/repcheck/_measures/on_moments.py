@@ -81,9 +81,6 @@ class MomentsComparison(Comparison):
     def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
         return shuffled_pair_scores(self.forms, pairs, self.measure.tile_score(self.forms), orders)
 
-    def self_scores(self, indices: Indices) -> Floats:
-        return np.array([self.measure.self_score(self.forms[index]) for index in indices])
-
     def chance(self, pairs: Indices) -> Floats | None:
         return self.measure.chance(self.forms, pairs)
 

@@ -49,6 +49,9 @@ class MeanOverRows(NeighbourMeasure):
     def compare(self, a: "Neighbours", b: "Neighbours") -> float:
         return float(self.against([a], b, np.arange(len(b.table))[None], b.table[None])[0][0])
 
+    def self_score(self, form: Any) -> float:
+        return 1.0
+
     @abstractmethod
     def against(
         self, lefts: list["Neighbours"], right: "Neighbours", orders: Indices, tables: Indices
@@ -73,9 +76,6 @@ class MeanOverRows(NeighbourMeasure):
 class NeighbourComparison(Comparison):
     def scores(self, pairs: Indices) -> Floats:
         return self._each_pair(pairs, np.arange(self.source.n_rows)[None], shuffled=False)[0]
-
-    def self_scores(self, indices: Indices) -> Floats:
-        return np.ones(len(indices))
 
     def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
         return self._each_pair(pairs, np.array(orders, np.intp, order="C"), shuffled=True)

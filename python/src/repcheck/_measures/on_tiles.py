@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices
-from .._runtime.dialect import listing
 from .._streaming.sources import Source
 from .._tiles.products import CentredProducts, Centring, centred_square
 from .._tiles.walk import PairValues
-from .protocol import Comparison, OnPairsOfRows, all_pairs, warn_of_no_score
+from .protocol import Comparison, OnPairsOfRows, all_pairs, names_where, warn_of_no_score
 
 
 class TilesMeasure(OnPairsOfRows):
@@ -83,8 +82,7 @@ class TilesComparison(Comparison):
         if why_zero := self.measure.why_zero:
             vanishes = self._sums.vanishes
             if vanishes.any():
-                names = listing(self.source.names[index] for index in np.flatnonzero(vanishes))
-                warn_of_no_score(why_zero.format(names))
+                warn_of_no_score(why_zero.format(names_where(self.source, vanishes)))
             products = cosines(products, *np.where(vanishes, np.nan, self._sums.squares)[pairs.T])
         return self.measure.finish(products, self.source.n_rows)
 

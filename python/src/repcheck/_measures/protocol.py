@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,10 @@ class Measure(ABC):
     @abstractmethod
     def compare(self, a: Any, b: Any) -> float:
         """The score of two forms."""
+
+    def self_score(self, form: Any) -> float | None:
+        """The score of a form with itself, where that is known without comparing."""
+        return None
 
     def reordered(self, form: Any, order: Indices) -> Any:
         """The form of the same rows in `order`, where that is quicker than preparing them anew.
@@ -122,7 +127,10 @@ class Comparison:
         return np.array(self.measure.run(score, pairs.tolist(), "Comparing", work), float)
 
     def self_scores(self, indices: Indices) -> Floats:
-        return Comparison.scores(self, np.column_stack([indices, indices]))
+        known = [self.measure.self_score(self.forms[index]) for index in indices]
+        if None in known:
+            return Comparison.scores(self, np.column_stack([indices, indices]))
+        return np.array(known, float)
 
     def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
         """A row of scores for each order: matrix i against `matrix_j[order]`, also for i = j."""
@@ -183,7 +191,7 @@ class Prepared:
         constant, reasons = np.array(source.constant()), []
         kept, self._place = np.flatnonzero(~constant), np.full(len(source), -1)
         if constant.any():
-            names = listing(source.names[i] for i in np.flatnonzero(constant))
+            names = names_where(source, constant)
             reasons.append(f"Nothing varies in {names}: a constant matrix has no similarity.")
 
         def attempt(matrix: Any) -> Any:
@@ -262,6 +270,10 @@ class Prepared:
     def _places(self, pairs: Indices) -> tuple[Indices, np.ndarray]:
         places = self._place[pairs]
         return places, (places >= 0).all(axis=1)
+
+
+def names_where(source: Source, which: Any, most: int = 8) -> str:
+    return listing(compress(source.names, which), most)
 
 
 def warn_of_no_score(reason: str) -> None:

@@ -6,7 +6,6 @@ matrix and its copy, the rows are read again.
 
 from abc import abstractmethod
 from collections.abc import Callable
-from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,14 @@ import numpy as np
 from .._inputs.matrix import MatrixSet
 from .._moments.bases import Form
 from .._moments.pairs import each_pair, pair_scores
-from .._runtime.arrays import EPS64, Floats, Indices
+from .._runtime.arrays import Floats, Indices
 from .._streaming.sources import Source
+from .cancelling import CancellingComparison, distance_from
 from .on_moments import MomentsComparison, MomentsMeasure
 from .protocol import Comparison
 
 # From the same block of both matrices' centred rows to what is left of it.
 Gaps = Callable[[Floats, Floats], Floats]
-
-# As shares of the sums: a square below the first has lost digits, and below the second all.
-NEAR, ROUNDING = 1e-4, 64 * EPS64
 
 
 class Residual(MomentsMeasure):
@@ -38,16 +35,16 @@ class Residual(MomentsMeasure):
         """What the centred matrix is multiplied by."""
         return 1.0
 
-    def size(self, a: Form, b: Form) -> float:
-        """The sums that `squared` is taken from."""
-        return sum(float(np.linalg.norm(self.scale(f) * f.spread.norms)) ** 2 for f in (a, b))
+    def size(self, form: Form) -> float:
+        """Its part of the sums that `squared` is taken from."""
+        return float(np.linalg.norm(self.scale(form) * form.spread.norms)) ** 2
 
     def finish(self, distance: float) -> float:
         return distance
 
     def score(self, a: Form, b: Form, cross: Floats) -> float:
-        squared = self.squared(a, b, cross)
-        return self.finish(sqrt(squared) if squared > ROUNDING * self.size(a, b) else 0.0)
+        size = self.size(a) + self.size(b)
+        return self.finish(float(distance_from(self.squared(a, b, cross), size)))
 
     def self_score(self, form: Form) -> float:
         return 0.0
@@ -56,19 +53,15 @@ class Residual(MomentsMeasure):
         return _ResidualComparison(self, source, forms)
 
 
-class _ResidualComparison(MomentsComparison):
+class _ResidualComparison(CancellingComparison, MomentsComparison):
     def scores(self, pairs: Indices) -> Floats:
-        scores = super().scores(pairs)
-        is_near = scores**2 < NEAR * self._sizes(pairs)
-        if is_near.any() and isinstance(self.source, MatrixSet):
-            scores[is_near] = pair_scores(self.forms, pairs[is_near], each_pair(self._from_rows))
-        return scores
+        scores, exact = super().scores(pairs), each_pair(self._from_rows)
+        if not isinstance(self.source, MatrixSet):
+            return scores
+        return self.mended(scores, pairs, lambda near: pair_scores(self.forms, near, exact))
 
-    def errors(self, pairs: Indices) -> Floats:
-        return np.sqrt(ROUNDING * self._sizes(pairs))
-
-    def _sizes(self, pairs: Indices) -> Floats:
-        return np.array([self.measure.size(self.forms[i], self.forms[j]) for i, j in pairs])
+    def sizes(self, pairs: Indices) -> Floats:
+        return np.array(list(map(self.measure.size, self.forms)))[pairs].sum(axis=1)
 
     def _from_rows(self, i: int, j: int, cross: Floats) -> float:
         a, b = self.forms[i].spread, self.forms[j].spread

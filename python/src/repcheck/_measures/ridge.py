@@ -1,6 +1,5 @@
 """How well ridge regression predicts held-out rows of one matrix from another."""
 
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +7,13 @@ import numpy as np
 from .._inputs.matrix import Matrix
 from .._moments.spread import no_wider_than_long
 from .._runtime.arrays import EPS64, Floats, Indices, Mask
-from .._runtime.dialect import listing, literal
+from .._runtime.dialect import literal
 from .._runtime.errors import InputError, warn
 from .._runtime.memory import require_memory
 from .._runtime.options import positive_number, whole_number
 from .._runtime.threads import worker_count
 from .._streaming.sources import Source
-from .protocol import Comparison, Job, Measure, require_rows, warn_of_no_score
+from .protocol import Comparison, Job, Measure, names_where, require_rows, warn_of_no_score
 
 _PENALTIES = 10.0 ** np.arange(-3, 6)
 _LEAST_HELD_OUT = 3
@@ -132,7 +131,7 @@ class RidgePredictivity(Measure):
         is_faint = [self._is_default and form.folds[0].least_lost > _MOST_LOST for form in forms]
         if any(is_faint):
             warn(
-                f"The values of {listing(compress(source.names, is_faint))} are so small that "
+                f"The values of {names_where(source, is_faint)} are so small that "
                 "even the least penalty holds the predictions back. Use "
                 f"standardize={literal(True)} in similarity(), or smaller penalties."
             )

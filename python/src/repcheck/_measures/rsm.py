@@ -13,8 +13,8 @@ from .._runtime.memory import can_spare
 from .._streaming.sources import Source
 from .._tiles.products import UNCENTRED, CentredProducts
 from .._tiles.walk import TILE_ROWS, View, each_tile
+from .cancelling import CancellingComparison, distance_from
 from .protocol import Comparison, OnPairsOfRows
-from .residuals import NEAR, ROUNDING
 
 _KEPT_BYTES = 2**27
 
@@ -55,16 +55,14 @@ class RSMDifference(OnPairsOfRows):
         squares = ((1 + (rows != columns)) * np.vdot(t, t) for rows, columns, t in _gaps(a, b))
         return float(np.sqrt(sum(squares)))
 
+    def self_score(self, form: Any) -> float:
+        return 0.0
+
     def comparison(self, source: Source, forms: list[Any]) -> Comparison:
-        return (_Distances if self._is_spectral else _Frobenius)(self, source, forms)
+        return (Comparison if self._is_spectral else _Frobenius)(self, source, forms)
 
 
-class _Distances(Comparison):
-    def self_scores(self, indices: Indices) -> Floats:
-        return np.zeros(len(indices))
-
-
-class _Frobenius(_Distances):
+class _Frobenius(CancellingComparison):
     """From the products of all pairs in one walk. Where those cancel, the pair is walked alone."""
 
     def __init__(self, measure: RSMDifference, source: Source, forms: list[View]) -> None:
@@ -72,24 +70,18 @@ class _Frobenius(_Distances):
         self._sums = CentredProducts([form.values for form in forms], UNCENTRED)
 
     def scores(self, pairs: Indices) -> Floats:
-        scores = self._apart(self._sums.products(pairs), pairs)
-        if (is_near := scores**2 < NEAR * self._sizes(pairs)).any():
-            scores[is_near] = super().scores(pairs[is_near])
-        return scores
+        return self.mended(self._apart(self._sums.products(pairs), pairs), pairs, super().scores)
 
     def shuffled_scores(self, pairs: Indices, orders: Indices) -> Floats:
         return self._apart(self._sums.shuffled_products(pairs, orders), pairs)
 
-    def errors(self, pairs: Indices) -> Floats:
-        return np.sqrt(ROUNDING * self._sizes(pairs))
-
-    def _sizes(self, pairs: Indices) -> Floats:
+    def sizes(self, pairs: Indices) -> Floats:
         self._sums.centre(pairs.ravel())
         return self._sums.squares[pairs].sum(axis=1)
 
     def _apart(self, products: Floats, pairs: Indices) -> Floats:
-        squared = (sizes := self._sizes(pairs)) - 2 * products
-        return np.sqrt(np.where(squared > ROUNDING * sizes, squared, 0))
+        sizes = self.sizes(pairs)
+        return distance_from(sizes - 2 * products, sizes)
 
 
 def _gaps(a: View, b: View) -> Iterator[tuple[slice, slice, Floats]]:

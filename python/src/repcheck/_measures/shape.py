@@ -10,10 +10,11 @@ from .._moments.bases import Form, plain_spread
 from .._moments.spread import Spread, no_wider_than_long
 from .._runtime.arrays import Floats, Indices
 from .._streaming.sources import Source
+from .cancelling import NEAR
 from .cca import singular_value_sum
 from .on_moments import MomentsMeasure, column_form
 from .protocol import Comparison, Measure
-from .residuals import NEAR, Gaps, Residual
+from .residuals import Gaps, Residual
 
 
 class Procrustes(MomentsMeasure):
@@ -68,7 +69,7 @@ class ProcrustesSizeAndShape(Residual):
         return Form(plain_spread(matrix))
 
     def squared(self, a: Form, b: Form, cross: Floats) -> float:
-        size, twice = self.size(a, b), 2 * self.scale(a) * self.scale(b)
+        size, twice = self.size(a) + self.size(b), 2 * self.scale(a) * self.scale(b)
         rest = size - twice * singular_value_sum(cross)
         return rest if rest > NEAR * size else size - twice * float(np.linalg.svdvals(cross).sum())
 
@@ -143,14 +144,14 @@ class AlignedCosine(Measure):
         width = min(source.n_rows, max(source.widths))
         return source.n_rows * width * (2 + width / 16) + 4 * width**3
 
+    def self_score(self, form: Any) -> float:
+        return 1.0
+
     def comparison(self, source: Source, forms: list[Any]) -> Comparison:
         return _AlignedComparison(self, source, forms)
 
 
 class _AlignedComparison(Comparison):
-    def self_scores(self, indices: Indices) -> Floats:
-        return np.ones(len(indices))
-
     def disagreement(self, i: int, j: int) -> Floats:
         return np.maximum(1 - _aligned_cosines(self.forms[i], self.forms[j]), 0)
 

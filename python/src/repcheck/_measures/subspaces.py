@@ -9,8 +9,8 @@ from .._moments.bases import Form, span, uncentred_span
 from .._moments.spread import Spread
 from .._runtime.arrays import Floats, Indices
 from .._runtime.options import number_from_zero
+from .cancelling import ROUNDING
 from .on_bases import SubspaceMeasure, WeightedBasis, defined, span_with_shares, widths
-from .residuals import ROUNDING
 
 
 class EigenspaceOverlap(SubspaceMeasure):

@@ -49,7 +49,7 @@ class RTD(OnPairsOfRows):
             )
         needed = source.n_rows**2 * (8 * len(source) + _BYTES_PER_PAIR * worker_count())
         require_memory(needed, f"The homology of {source.n_rows:,} rows", way_out)
-        self._ripser = optional_module("ripser", "ripser", "rtd").ripser
+        _ripser()  # refuse before any work
         return self
 
     def prepare(self, matrix: Matrix) -> Floats:
@@ -65,14 +65,20 @@ class RTD(OnPairsOfRows):
         return form[np.ix_(order, order)]
 
     def compare(self, a: Floats, b: Floats) -> float:
-        if a is b:
-            return 0.0
         ways = [(a, b), (b, a)]
-        return float(np.mean(parallel_map(self._one_way, ways, "Comparing", 64 * a.size)))
+        return float(np.mean(parallel_map(_one_way, ways, "Comparing", 64 * a.size)))
 
-    def _one_way(self, pair: tuple[Floats, Floats]) -> Any:
-        a, count = pair[0], len(pair[0])
-        graph = np.zeros((2 * count, 2 * count), np.float32)  # as ripser holds it
-        graph[count:, :count] = np.where(np.tri(count, k=-1, dtype=bool), np.inf, a)
-        graph[:count, count:], graph[count:, count:] = graph[count:, :count].T, np.minimum(*pair)
-        return np.diff(self._ripser(graph, distance_matrix=True)["dgms"][1]).sum()
+    def self_score(self, form: Any) -> float:
+        return 0.0
+
+
+def _ripser() -> Any:
+    return optional_module("ripser", "ripser", "rtd").ripser
+
+
+def _one_way(pair: tuple[Floats, Floats]) -> Any:
+    a, count = pair[0], len(pair[0])
+    graph = np.zeros((2 * count, 2 * count), np.float32)  # as ripser holds it
+    graph[count:, :count] = np.where(np.tri(count, k=-1, dtype=bool), np.inf, a)
+    graph[:count, count:], graph[count:, count:] = graph[count:, :count].T, np.minimum(*pair)
+    return np.diff(_ripser()(graph, distance_matrix=True)["dgms"][1]).sum()

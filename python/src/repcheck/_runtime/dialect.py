@@ -67,9 +67,9 @@ def _cut(items: list[str], most: int = 10) -> str:
     return ", ".join(items if len(items) <= most else [*items[:most], "..."])
 
 
-def listing(items: Iterable[str], most: int = 8) -> str:
+def listing(items: Iterable[str], most: int = 8, last: str = "and") -> str:
     """Join as "a, b and c", counting the items beyond `most`."""
     words = list(items)
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -56,12 +56,8 @@ def sample_disagreement(
     """
     row = read_measure(measure, options)
     if not row.has_shares:
-        offered = listing((name for name, known in MEASURES.items() if known.has_shares), most=99)
-        raise InputError(
-            f"{row.name} is no sum over rows, so it has no shares. Use {offered}.".replace(
-                " and ", " or "
-            )
-        )
+        offered = listing((name for name, known in MEASURES.items() if known.has_shares), 99, "or")
+        raise InputError(f"{row.name} is no sum over rows, so it has no shares. Use {offered}.")
     chosen, evening = row.with_options(**options), Evening.checked(standardize, drop_top)
     mats = read_pair(x, y, None if row.takes_dissimilarities else row.name)
     prepared = Prepared(chosen, chosen.with_confounds(evening.applied(mats)))

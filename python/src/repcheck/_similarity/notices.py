@@ -1,11 +1,14 @@
 """Warnings that a score means less than it seems to."""
 
+from functools import partial
+
 import numpy as np
 
 from .._inputs.matrix import MatrixSet
+from .._measures.protocol import names_where
 from .._moments.concentration import MANY_COLUMNS, SPREAD_OUT
 from .._runtime.arrays import Floats
-from .._runtime.dialect import listing, literal
+from .._runtime.dialect import literal
 from .._runtime.errors import warn
 from .._streaming.sources import Source
 
@@ -23,9 +26,7 @@ def warn_if_carried(source: Source, ranks: Floats, rows: Floats) -> None:
     by_rows = is_large & (rows < _FEW_ROWS * source.n_rows) & (ranks < SPREAD_OUT)
     by_direction = is_large & (ranks < _ONE_DIRECTION)
 
-    def names(which: np.ndarray) -> str:
-        return listing((source.names[index] for index in np.flatnonzero(which)), most=4)
-
+    names = partial(names_where, source, most=4)
     if by_rows.any():
         warn(
             f"A few rows carry the scores of {names(by_rows)}: in effect, as few as "
