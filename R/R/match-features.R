@@ -11,6 +11,8 @@
 #' @param threshold The |r| from which a feature counts as matched.
 #' @param series Whether to shift the rows in a circle, which keeps neighbours together, in place of
 #'   a shuffle. With `NULL`, they are shifted unless they are independent or only sorted by class.
+#' @param clusters Optionally one label for each row. Rows that belong together, such as the tokens
+#'   of a document, are shuffled together.
 #' @param random_state The seed for the shuffle of the rows. `NULL` draws one from R's generator.
 #' @param x A result of `match_features()`.
 #' @param ... Not used.
@@ -33,11 +35,11 @@
 #' plot(found)
 #' @export
 match_features <- function(a, b, one_to_one = TRUE, threshold = 0.7, series = NULL,
-                           random_state = 0) {
+                           clusters = NULL, random_state = 0) {
   fields <- call_python(
     "consistency.of_features",
     a = send_matrix(a), b = send_matrix(b), one_to_one = one_to_one, threshold = threshold,
-    series = series, random_state = send_seed(random_state)
+    series = series, clusters = send_groups(clusters), random_state = send_seed(random_state)
   )
   fields$partners[fields$partners == 0] <- NA
   structure(fields, class = "repcheck_feature_match")

@@ -13,6 +13,7 @@ match_features(
   one_to_one = TRUE,
   threshold = 0.7,
   series = NULL,
+  clusters = NULL,
   random_state = 0
 )
 
@@ -33,6 +34,9 @@ feature of \code{a} takes its best partner.}
 
 \item{series}{Whether to shift the rows in a circle, which keeps neighbours together, in place of
 a shuffle. With \code{NULL}, they are shifted unless they are independent or only sorted by class.}
+
+\item{clusters}{Optionally one label for each row. Rows that belong together, such as the tokens
+of a document, are shuffled together.}
 
 \item{random_state}{The seed for the shuffle of the rows. \code{NULL} draws one from R's generator.}
 

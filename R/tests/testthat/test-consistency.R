@@ -275,3 +275,9 @@ test_that("an ensemble of ICAs is scored up to a permutation, and holds no row o
     expect_false(holds_value(runs))
   }
 })
+
+test_that("features that only tell two clusters apart match as well when those swap", {
+  side <- rep(0:1, 20)
+  expect_identical(match_features(side, side, clusters = side)$shuffled_share, 1)
+  expect_identical(match_features(side, side, series = FALSE)$shuffled_share, 0)
+})

@@ -101,3 +101,14 @@ def test_rows_that_are_sorted_by_class_are_still_shuffled():
     rng, classes = np.random.default_rng(0), np.eye(4).repeat(100, axis=0)
     found = match_features(*(classes + 0.2 * rng.normal(size=classes.shape) for _ in "ab"))
     assert (found.share, found.shuffled_share) == (1, 0)
+
+
+def test_unrelated_codes_of_the_same_documents_match_no_more_than_their_chance():
+    rng = np.random.default_rng(0)
+    documents = np.repeat(np.arange(12), rng.integers(45, 55, 12))
+    a, b = (rng.normal(size=(12, 200))[documents] for _ in "ab")
+    a, b = (x + 0.2 * rng.normal(size=x.shape) for x in (a, b))
+    found = match_features(a, b, clusters=documents)
+    assert found.share > 0.3 and found.shuffled_share == pytest.approx(found.share, abs=0.15)
+    assert "12 clusters shuffled" in str(found)
+    assert match_features(a, b, series=False).shuffled_share == 0

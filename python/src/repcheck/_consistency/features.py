@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._inputs.checks import read_named
+from .._inputs.samples import labels_of_tokens
 from .._maps.matching import assigned_partners, best_partners, features_of
 from .._runtime.arrays import Floats, Indices
 from .._runtime.errors import InputError
@@ -44,6 +45,8 @@ class FeatureMatch:
     one_to_one : bool
     series : bool
         Whether the rows were shifted in a circle, in place of a shuffle.
+    n_clusters : int
+        How many clusters were shuffled whole, or 0.
     """
 
     features: Indices
@@ -56,6 +59,7 @@ class FeatureMatch:
     threshold: float
     one_to_one: bool
     series: bool = False
+    n_clusters: int = 0
 
     @property
     def share(self) -> float:
@@ -74,6 +78,7 @@ class FeatureMatch:
             f"{n:,} of {every:,}" for n, every in zip(self.n_live, self.n_features, strict=True)
         ]
         rows = "rows shifted as a series" if self.series else "shuffled rows"
+        rows = f"{self.n_clusters:,} clusters shuffled" if self.n_clusters else rows
         left_over = np.count_nonzero(self.partners < 0)
         return [
             f"Matched {how}, {self.share:.1%} of a's live features reach |r| {self.threshold:g}.",
@@ -114,6 +119,7 @@ def match_features(
     *,
     threshold: float = 0.7,
     series: bool | None = None,
+    clusters: Any = None,
     random_state: Any = 0,
 ) -> FeatureMatch:
     """Do two dictionaries, such as sparse autoencoders, find the same features?
@@ -133,6 +139,9 @@ def match_features(
     series : bool, optional
         Whether to shift the rows in a circle, which keeps neighbours together, in place of a
         shuffle. By default they are shifted unless they are independent or only sorted by class.
+    clusters : array-like of shape (n_samples,), optional
+        Rows that belong together, such as the tokens of a document, are shuffled together. Tokens
+        from `capture` know their samples.
     random_state : int or generator, default 0
         For the shuffle of the rows.
 
@@ -160,9 +169,12 @@ def match_features(
             )
     partners_of = assigned_partners if one_to_one else best_partners
     places, correlations = partners_of(left, right)
-    count, first = matrices.n_rows, matrices.take(slice(_TELLING_ROWS))
-    is_series = dependence_of(first, [(0, 1)], series, None).series
-    if is_series:  # far enough from either end for neighbours to part
+    count, clusters = matrices.n_rows, labels_of_tokens(matrices, None, clusters)[1]
+    telling = matrices.take(slice(_TELLING_ROWS)) if clusters is None else matrices
+    dependence = dependence_of(telling, [(0, 1)], series, clusters)
+    if dependence.clusters is not None:
+        order = next(dependence.orders(rng))
+    elif dependence.series:  # far enough from either end for neighbours to part
         order = np.roll(np.arange(count), rng.integers(count // 3, 2 * count // 3) + 1)
     else:
         order = rng.permutation(count)
@@ -177,5 +189,6 @@ def match_features(
         tuple(matrix.columns for matrix in matrices),
         threshold,
         one_to_one,
-        is_series,
+        dependence.series,
+        0 if dependence.clusters is None else int(dependence.clusters.max()) + 1,
     )

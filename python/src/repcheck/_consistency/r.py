@@ -63,8 +63,8 @@ def of_embeddings(
     return _for_r(result)
 
 
-def of_features(a: Sent, b: Sent, **options: Any) -> Sent:
-    found = match_features(table(a), table(b), **options)
+def of_features(a: Sent, b: Sent, clusters: Sent | None, **options: Any) -> Sent:
+    found = match_features(table(a), table(b), clusters=clusters and table(clusters), **options)
     fields = vars(found) | {"features": found.features + 1, "partners": found.partners + 1}
     fields |= {"share": found.share, "shuffled_share": found.shuffled_share}
     names = {side: own and list(own) for side, own in zip("ab", fields.pop("columns"), strict=True)}
