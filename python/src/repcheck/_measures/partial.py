@@ -7,11 +7,11 @@ import numpy as np
 
 from .._inputs.checks import NamedItems, named_items
 from .._inputs.matrix import Matrix, MatrixSet
-from .._inputs.squares import Square, square_of
+from .._inputs.squares import square_of
 from .._runtime.arrays import Floats
 from .._runtime.errors import InputError, Undefined
 from .._runtime.memory import require_memory
-from .._tiles.products import OVERALL_MEAN, UNCENTRED, centred_square
+from .._tiles.products import OVERALL_MEAN, entries_of
 from .._tiles.walk import PairValues
 from .on_tiles import TilesMeasure
 
@@ -47,7 +47,7 @@ class Partial(TilesMeasure):
     def prepare(self, matrix: Matrix) -> PairValues:
         from .._tiles.kernels import stored_values
 
-        entries = _entries(self._values_of(matrix))
+        entries = entries_of(self._values_of(matrix))
         size = np.linalg.norm(entries)
         entries -= entries.mean()
         entries -= (self._basis @ entries) @ self._basis
@@ -61,7 +61,7 @@ def linear_terms(mats: MatrixSet, values_of: ValuesOf) -> list[Floats]:
         "Use fewer rows or matrices.",
     )
     try:
-        terms = [_entries(values_of(confound)) for confound in mats.confounds]
+        terms = [entries_of(values_of(confound)) for confound in mats.confounds]
     except Undefined as reason:
         raise InputError(str(reason)) from None
     # Equal values may differ by their rounding, which would be a confound of its own.
@@ -79,7 +79,3 @@ def curved_terms(
     degree = min(_DEGREE, len(shares[0]) // (_PAIRS_PER_TERM * len(shares)))
     powers = [(share - 0.5) ** power for share in shares for power in range(1, degree + 1)]
     return [*linear, *powers], square_of(np.sum(shares, axis=0))
-
-
-def _entries(values: PairValues) -> Floats:
-    return Square(centred_square(values, UNCENTRED)).condensed()

@@ -38,6 +38,12 @@ def positive_number(name: str, value: object, at_most: float = np.inf) -> float:
     return number
 
 
+def interval_level(value: object) -> float:
+    if (level := positive_number("interval", value)) >= 1:
+        raise InputError(f"interval is a level below 1, such as 0.95, not {level:g}.")
+    return level
+
+
 def number_from_zero(name: str, value: object) -> float:
     if not 0 <= (number := _real(name, value)) < np.inf:
         raise InputError(f"{name} must be at least 0 and finite, not {figure(number)}.")

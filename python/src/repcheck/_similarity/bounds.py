@@ -23,9 +23,16 @@ _CLEAR_LIKENESS = 3
 
 def holm(bounds: Floats, level: float) -> Mask:
     """The pairs that Holm's method rejects. NaN never is."""
-    order, out = np.argsort(bounds), np.zeros(len(bounds), bool)
-    out[order] = np.logical_and.accumulate(bounds[order] * np.arange(len(bounds), 0, -1) <= level)
-    return out
+    return holm_adjusted(np.nan_to_num(bounds, nan=1)) <= level
+
+
+def holm_adjusted(p_values: Floats) -> Floats:
+    """Corrected for all that are not NaN."""
+    order = np.argsort(p_values)
+    remaining = np.count_nonzero(~np.isnan(p_values)) - np.arange(len(p_values))
+    adjusted = np.empty(len(p_values))
+    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * remaining), 1)
+    return adjusted
 
 
 def cantelli(scores: Floats, count: int) -> Floats:

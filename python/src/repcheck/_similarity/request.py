@@ -20,7 +20,7 @@ from .._moments.moments import Moments
 from .._runtime.arrays import Indices
 from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, InputTypeError, gathered_warnings, warn
-from .._runtime.options import choice, flag, generator, positive_number, whole_number
+from .._runtime.options import choice, flag, generator, interval_level, whole_number
 from .._runtime.sharing import sharing
 from .._runtime.threads import computation
 from .._streaming.sources import Source, needs_all_rows
@@ -189,9 +189,7 @@ class Request:
         return pairs_between(count, split)
 
     def _checked_level(self, interval: object) -> float:
-        level = positive_number("interval", interval)
-        if level >= 1:
-            raise InputError(f"interval is a level below 1, such as 0.95, not {level:g}.")
+        level = interval_level(interval)
         for row, _, options in self._chosen.values():
             if not row.holds(row.interval, options):
                 raise InputError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._inputs.squares import Square
 from .._runtime.arrays import Floats, Indices, Mask
 from .folds import fold_sums
 from .shuffles import Shuffles
@@ -206,6 +207,11 @@ def centred_square(values: PairValues, centring: Centring) -> Floats:
     values.fill(rows, rows, offsets, True, square)
     np.fill_diagonal(square, (diagonal - 2 * offsets) * centring.with_diagonal)
     return square
+
+
+def entries_of(values: PairValues) -> Floats:
+    """Those above the diagonal, row by row."""
+    return Square(centred_square(values, UNCENTRED)).condensed()
 
 
 class _Sides:

@@ -9,15 +9,15 @@ from ..._inputs.checks import named_items, read_named, vector_as_square
 from ..._inputs.dissimilarities import read_square, unpack_either
 from ..._inputs.matrix import Matrix, MatrixSet
 from ..._inputs.row_labels import sample_labels
-from ..._inputs.squares import Square
 from ..._measures.protocol import require_rows, warn_of_no_score
 from ..._measures.rsa import DISTANCES, METHODS, RANKED
 from ..._runtime.arrays import Floats, Indices, slices
 from ..._runtime.dialect import listing, literal
 from ..._runtime.errors import InputError, Undefined
 from ..._runtime.memory import require_memory
-from ..._runtime.options import choice, generator, positive_number, whole_number
+from ..._runtime.options import choice, generator, interval_level, whole_number
 from ..._runtime.threads import computation, parallel_map, worker_count
+from ..._tiles.products import entries_of
 from ..._tiles.walk import prepare_all
 from .inference import FEWEST_CONDITIONS, MOST_FOLDS, condition_counts
 from .result import ModelEvaluation
@@ -83,9 +83,7 @@ def evaluate_models(
     over = choice("over", over, ("subjects", "both", "conditions"), "subjects")
     distance = choice("distance", distance, DISTANCES, "correlation")
     resamples = whole_number("resamples", resamples, minimum=20)
-    if (level := positive_number("interval", interval, at_most=1)) == 1:
-        raise InputError("interval must be below 1, such as 0.95.")
-    rng = generator(random_state)
+    level, rng = interval_level(interval), generator(random_state)
     mats, n_subjects, single = _read(subjects, models)
     over = "conditions" if n_subjects == 1 else over
     require_rows(mats, FEWEST_CONDITIONS, "evaluate_models")
@@ -183,12 +181,12 @@ def _entries(mats: MatrixSet, n_subjects: int, method: str, distance: str) -> tu
 
     def condensed(matrix: Matrix) -> Floats | str:
         try:
-            ranks = _condensed(ranked_dissimilarities(matrix, distance))
+            ranks = entries_of(ranked_dissimilarities(matrix, distance))
         except Undefined as reason:
             return str(reason)
         if not ranks.any() and not method.endswith("cosine"):
             return f"All pairs of conditions are equally far apart in {matrix.name}."
-        values = ranks if method in RANKED else _condensed(dissimilarities(matrix, distance))
+        values = ranks if method in RANKED else entries_of(dissimilarities(matrix, distance))
         return values if values.any() else f"All conditions are the same in {matrix.name}."
 
     found = prepare_all(condensed, mats)
@@ -200,12 +198,6 @@ def _entries(mats: MatrixSet, n_subjects: int, method: str, distance: str) -> tu
     nothing = np.zeros_like(found[0])
     entries = np.array([nothing if isinstance(row, str) else row for row in found])
     return entries, entries[n_subjects:].any(axis=1)
-
-
-def _condensed(values: Any) -> Floats:
-    rows, square = slice(0, values.count), np.empty((values.count,) * 2)
-    values.fill(rows, rows, np.zeros(values.count), True, square)
-    return Square(square).condensed()
 
 
 def _score(subjects: Floats, models: Floats, method: str, counts: Indices) -> tuple[Floats, Floats]:

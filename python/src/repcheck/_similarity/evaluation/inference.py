@@ -95,12 +95,3 @@ def _fold_count(n_conditions: int) -> int:
 
 def _correction(*counts: int) -> float:
     return float(np.prod([count / (count - 1) for count in counts]))
-
-
-def holm(p_values: Floats) -> Floats:
-    """Corrected for all that are not NaN."""
-    order = np.argsort(p_values)
-    remaining = np.count_nonzero(~np.isnan(p_values)) - np.arange(len(p_values))
-    adjusted = np.empty(len(p_values))
-    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * remaining), 1)
-    return adjusted

@@ -10,9 +10,10 @@ import numpy as np
 from ..._runtime.arrays import Floats
 from ..._runtime.dialect import literal
 from ..._runtime.pickling import public
+from ..bounds import holm_adjusted
 from ..nulls import LEVEL
 from ..result import PRINTED_ROWS
-from .inference import Estimates, estimates, holm
+from .inference import Estimates, estimates
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,11 +104,11 @@ class ModelEvaluation:
         p_value, p_ceiling = found.p_of_above_zero(), shortfalls.p_of_above_zero()
         return {
             "model": self.models,
-            **self._sizes("mean", found),
+            **self._sizes("mean", found, most=1),
             "p_value": p_value,
-            "p_adjusted": holm(p_value),
+            "p_adjusted": holm_adjusted(p_value),
             "p_ceiling": p_ceiling,
-            "p_ceiling_adjusted": holm(p_ceiling),
+            "p_ceiling_adjusted": holm_adjusted(p_ceiling),
         }
 
     def difference_columns(self) -> dict[str, Any]:
@@ -120,9 +121,9 @@ class ModelEvaluation:
         return {
             "first": [self.models[i] for i in first],
             "second": [self.models[i] for i in second],
-            **self._sizes("difference", found),
+            **self._sizes("difference", found, most=2),
             "p_value": p_value,
-            "p_adjusted": holm(p_value),
+            "p_adjusted": holm_adjusted(p_value),
         }
 
     def beaten(self) -> dict[int, list[int]]:
@@ -193,6 +194,6 @@ class ModelEvaluation:
     def _estimates(self, values: Floats) -> Estimates:
         return estimates(values, self.over, self.n_conditions)
 
-    def _sizes(self, name: str, found: Estimates) -> dict[str, Floats]:
-        lower, upper = found.interval(self.interval)
+    def _sizes(self, name: str, found: Estimates, most: int) -> dict[str, Floats]:
+        lower, upper = np.clip(found.interval(self.interval), -most, most)
         return {name: found.means, "stderr": found.errors, "lower": lower, "upper": upper}
