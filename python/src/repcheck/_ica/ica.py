@@ -195,9 +195,12 @@ class ICA(TransformerMixin, BaseEstimator):
 
     def summary(self) -> "pd.DataFrame":
         """The diagnostics, with one row for each component."""
-        from .diagnostics import diagnostics_of
+        from .._runtime.frames import WholeFrame
 
-        return diagnostics_of(self._model())
+        model = self._model()
+        shown = "kurtosis", "identifiable", "convergence", "iterations", "final_delta"
+        columns = {name: getattr(model, name) for name in (*shown, "explained_variance_ratio")}
+        return WholeFrame(columns, index=model.names)
 
     def to_frame(self) -> "pd.DataFrame":
         """The `summary`, with the components' names as its first column."""

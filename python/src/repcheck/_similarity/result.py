@@ -122,7 +122,7 @@ class Similarity:
         return self.frame_of(self.pair_cells() if self.paired else slice(None))
 
     def frame_of(self, cells: list[int] | slice) -> "pd.DataFrame":
-        from .frames import WholeFrame
+        from .._runtime.frames import WholeFrame
 
         rows, columns = np.indices(self.values.shape).reshape(2, -1)
         table: dict[str, Any] = {

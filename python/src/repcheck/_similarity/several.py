@@ -82,7 +82,7 @@ class Similarities(Mapping[str, Similarity]):
     def _stacked(self, table: Callable[[Similarity], "pd.DataFrame"]) -> "pd.DataFrame":
         import pandas as pd
 
-        from .frames import WholeFrame
+        from .._runtime.frames import WholeFrame
 
         parts = [
             {"measure": label, "alike": "lower" if result.lower_is_alike else "higher"}

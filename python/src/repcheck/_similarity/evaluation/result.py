@@ -74,7 +74,7 @@ class ModelEvaluation:
             ceiling. `p_adjusted` and `p_ceiling_adjusted` are corrected for all models by Holm's
             method.
         """
-        from ..frames import WholeFrame
+        from ..._runtime.frames import WholeFrame
 
         return WholeFrame(self.model_columns())
 
@@ -88,7 +88,7 @@ class ModelEvaluation:
             interval as `lower` and `upper`, the two-sided `p_value`, and `p_adjusted`, which is
             corrected for all pairs by Holm's method.
         """
-        from ..frames import WholeFrame
+        from ..._runtime.frames import WholeFrame
 
         return WholeFrame(self.difference_columns())
 
