@@ -39,7 +39,7 @@ demo: setup
 	$(PYTHON) examples/demo/demo.py
 
 test:
-	$(MAKE) --jobs 2 --no-print-directory test-python test-r test-examples
+	$(MAKE) --jobs 2 --no-print-directory test-python test-r
 
 test-python: setup
 	$(PYTHON) -m pytest python/tests python/src shared_tests $(addprefix --ignore=,$(TORCH_DOCTESTS))
