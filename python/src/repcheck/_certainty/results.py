@@ -127,8 +127,14 @@ class Importance(pd.DataFrame):
     `plot()` or `plot(ax=ax)` draws a bar for each of the first 30, and returns the Axes.
     """
 
-    __setstate__ = pd.DataFrame.__setstate__
     plot = property(_Plots)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain lists, since pandas' own state does not open in all of its versions."""
+        return self.to_dict("tight")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        pd.DataFrame.__init__(self, pd.DataFrame.from_dict(state, "tight"))
 
     @property
     def _constructor(self) -> type:
