@@ -46,13 +46,14 @@ SIGNALS, REFITTED, FEATURES = (1, 20_000, 16), (1, 3000, 12), (1, 1000, 6)
 USUAL = {"rtd": (3, 30, 16), "feature_corrected_cka": (4, 100, 24)} | dict.fromkeys(
     ["gulp", "soft_matching", "soft_matching_distance"], (4, 250, 24)
 )
-# Results, errors and lists of names compute nothing. The `models` suite has the PyTorch functions.
+# Results, their tables, errors and lists of names compute nothing. The `models` suite has PyTorch.
 NOT_TIMED = {
     *("Similarity", "Similarities", "ConsistencyReport", "ConsistencyCurve", "Effect", "View"),
     *("FeatureMatch", "PairwiseConsistencyArray", "Dissimilarity", "ModelEvaluation"),
     *("AlignedPairs", "ConsensusEmbedding", "Importance", "metrics", "utils"),
     *("InputError", "InputTypeError", "TooLargeError", "RepcheckWarning"),
     *("list_measures", "repsim_hsic", "repsim_kernels", "repcheck_sitrep"),
+    *("tidy", "glance", "augment", "autoplot"),
     *("capture", "compare_models", "load_layers", "TokenRows"),
 }
 
