@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.containers import Table, unpack
-from .._inputs.dependence import label_codes
+from .._inputs.labels import label_codes
 from .._inputs.matrix import Matrix
 from .._maps.partitions import Overlap, Partition
 from .._runtime.arrays import Floats, slices

@@ -3,7 +3,7 @@
 Whatever shuffles, shifts or leaves out rows asks a `Dependence` how.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import cycle, repeat
 from typing import Any
@@ -11,16 +11,15 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Indices, Mask
-from .._runtime.dialect import literal, position
+from .._runtime.dialect import literal
 from .._runtime.errors import InputError
 from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
 from .._runtime.options import flag
 from .._runtime.threads import parallel_map
-from .checks import check_same_rows
 from .clusters import ClusterSwaps, shuffled_within
 from .conditions import less_group_means, runs_by_group, without_conditions
-from .containers import Table
+from .labels import row_codes
 from .matrix import Matrix, MatrixSet
 from .series import Runs, drift_window, is_recording, is_serial, steps
 from .squares import distances_among
@@ -36,40 +35,6 @@ _SEAM_ROWS = 6
 SHORT_SERIES = 60
 
 
-def label_codes(labels: Any, name: str, thing: str = "row") -> tuple[Indices, list[Any]]:
-    """Codes from 0 in the order of first appearance, and the distinct labels, of any kind."""
-    import pandas as pd
-
-    values = np.asarray(labels.to_list() if hasattr(labels, "to_list") else labels, dtype=object)
-    if values.ndim == 2 and values.shape[1]:  # several labels together, as from a data frame
-        columns = [label_codes(column, name, thing)[0] for column in values.T]
-        joined = pd.MultiIndex.from_arrays(columns).factorize()[0]
-        firsts = values[np.unique(joined, return_index=True)[1]]
-        return joined, [", ".join(map(str, row)) for row in firsts]
-    if values.ndim != 1 or not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
-        raise InputError(f"{name} must be a vector with one label for each {thing}.")
-    codes, distinct = pd.factorize(values)
-    if (codes < 0).any():
-        raise InputError(
-            f"In {name}, {thing} {position(int(codes.argmin()))} is missing. Give it a label, or "
-            f"drop that {thing} from all of the data."
-        )
-    return codes, list(distinct)
-
-
-def _row_codes(labels: Any, name: str, mats: MatrixSet) -> Indices | None:
-    if labels is None:
-        return None
-    import pandas as pd
-
-    row_labels = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
-    if isinstance(labels, Table):
-        labels, row_labels = labels.values, labels.row_labels
-    codes = label_codes(labels, name)[0]
-    check_same_rows([*mats, Matrix(codes[:, None], name, row_labels=row_labels)])
-    return codes
-
-
 def read_dependence(
     mats: MatrixSet, pairs: Indices, groups: Any = None, clusters: Any = None, series: Any = None
 ) -> "Dependence":
@@ -78,7 +43,7 @@ def read_dependence(
     Dissimilarities are one only when asked, since sites and conditions come sorted by custom.
     """
     series = None if series is None else flag("series", series)
-    codes = _row_codes(groups, "groups", mats), _row_codes(clusters, "clusters", mats)
+    codes = row_codes(groups, "groups", mats), row_codes(clusters, "clusters", mats)
     dependence = Dependence(mats.n_rows, *codes)
     dependence.require_room_to_move()
     if clusters is not None or series is False:

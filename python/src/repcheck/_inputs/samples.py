@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.arrays import Indices
 from .captured import sample_count
-from .dependence import label_codes
+from .labels import label_codes
 from .matrix import MatrixSet
 
 

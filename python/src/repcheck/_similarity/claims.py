@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.dependence import label_codes
+from .._inputs.labels import label_codes
 from .._inputs.lookup import is_position, place_of
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.dialect import listing, literal, spell

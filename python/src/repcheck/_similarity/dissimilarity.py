@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._inputs.checks import check_same_rows, read_matrix
-from .._inputs.dependence import label_codes
 from .._inputs.dissimilarities import Dissimilarity
+from .._inputs.labels import label_codes
 from .._inputs.matrix import Matrix
 from .._inputs.row_labels import comparable
 from .._inputs.squares import Square
