@@ -171,8 +171,9 @@ linear_regression <- function(mats, ..., other = NULL) {
 }
 
 #' @export
-ridge_predictivity <- function(mats, penalties = NULL, folds = 5, ..., other = NULL) {
-  options <- list(penalties = penalties, folds = folds, ...)
+ridge_predictivity <- function(mats, penalties = NULL, folds = 5, series = TRUE, ...,
+                               other = NULL) {
+  options <- list(penalties = penalties, folds = folds, series = series, ...)
   pairwise("ridge_predictivity", mats, other, options)
 }
 

@@ -12,7 +12,7 @@ LAYERS = [{"fixture": f"digits_seed_{seed}.csv", "rows": list(range(100))} for s
 OPTIONS = [
     ("pwcca", {"one_sided": True}),
     ("gulp", {"penalty": 0.01}),
-    ("ridge_predictivity", {"penalties": {"vector": [0.5, 50]}, "folds": 3}),
+    ("ridge_predictivity", {"penalties": {"vector": [0.5, 50]}, "folds": 3, "series": False}),
     ("mutual_knn", {"distance": "euclidean"}),
     ("second_order_cosine", {"similarities": True}),
     ("cknna", {"form": "formula", "k": 5}),

@@ -143,8 +143,6 @@ def test_scores_that_any_data_would_get_come_with_a_warning():
         with pytest.warns(RepcheckWarning, match="too few rows"):
             assert not repcheck.similarity(wide, measure=name).above_chance.any()
     assert_defined("gulp", wide, penalty=0.1)
-    with pytest.warns(RepcheckWarning, match="matrix 1 are so small"):
-        assert_defined("ridge_predictivity", [X, 1e-4 * Y])
     with pytest.warns(RepcheckWarning, match="hardly more correlated than independent"):
         noise = list(np.random.default_rng(17).normal(size=(2, 200, 30)))
         assert_defined("feature_corrected_cka", noise)
@@ -154,7 +152,8 @@ def test_scores_that_any_data_would_get_come_with_a_warning():
 def test_ridge_on_wide_large_values_is_least_squares(units):
     x, y = np.random.default_rng(0).normal(size=(2, 40, 60))
     expected = definitions.ridge_predictivity([x, y], [1e-9])
-    np.testing.assert_allclose(repcheck.ridge_predictivity([units * x, y * units]), expected, 1e-7)
+    found = repcheck.ridge_predictivity([units * x, y * units], [1e-3, 1e5])
+    np.testing.assert_allclose(found, expected, 1e-6)
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ VARIANTS = [
     *(("rsa", {"method": method}) for method in ["whitened_cosine", "whitened_correlation"]),
     ("pwcca", {"one_sided": True}),
     ("gulp", {"penalty": 0.05}),
-    ("ridge_predictivity", {"penalties": [0.3, 30], "folds": 2}),
+    ("ridge_predictivity", {"penalties": [0.3, 30], "folds": 2, "series": False}),
     *((name, {"distance": "euclidean"}) for name in NEIGHBOUR_MEASURES),
     ("second_order_cosine", {"similarities": True}),
     *(("cknna", {"form": "formula", "distance": d}) for d in ["cosine", "euclidean"]),
@@ -116,8 +116,8 @@ def test_row_order_and_inputs_and_global_randomness_are_untouched(measure):
     mats = pair(rng)
     copies, state, order = [m.copy() for m in mats], np.random.get_state(), rng.permutation(ROWS)
     scores = measure.function(mats)
-    if "folds" in measure.defaults:  # each row must keep its fold
-        order = rng.permutation(np.arange(ROWS).reshape(-1, 5)).ravel()
+    if "folds" in measure.defaults:  # each row must keep its fold and its margin
+        order = rng.permuted(np.arange(ROWS).reshape(-1, 3), axis=1).ravel()
     np.testing.assert_allclose(measure.function([m[order] for m in mats]), scores, 1e-9)
     np.testing.assert_equal([mats, np.random.get_state()], [copies, state])
     assert np.allclose(scores, scores.T, 1e-12, 0) == measure.is_symmetric({})

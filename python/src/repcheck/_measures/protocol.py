@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._inputs.dependence import Dependence
 from .._inputs.matrix import MatrixSet
 from .._inputs.squares import as_lengths
 from .._moments.concentration import sums_of_rows, sums_of_spread
@@ -24,10 +25,15 @@ Task = Callable[[Any], Any]
 
 
 class Job(NamedTuple):
-    """What will be asked: this `share` of all pairs of matrices, and so many `shuffles` of them."""
+    """What will be asked: this `share` of all pairs of matrices, and so many `shuffles` of them.
+
+    A measure that holds out rows needs their `dependence`, and `series` as the user gave it.
+    """
 
     share: float = 1
     shuffles: int = 0
+    dependence: Dependence | None = None
+    series: bool | None = None
 
 
 SCORES_OF_ALL_PAIRS = Job()

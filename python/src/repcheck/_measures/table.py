@@ -243,7 +243,7 @@ _TABLE = [
     Row("linear_regression", LinearRegression, "Variance that one explains of the other", _SHAPE,
         _MOMENTS, ALWAYS, directed=ALWAYS, may_miss=True),
     Row("ridge_predictivity", RidgePredictivity, "Held-out predictions of each unit",
-        _RIGID - {"rotation"}, directed=ALWAYS, weighs_variance=False, may_miss=True),
+        _COLUMNS, directed=ALWAYS, weighs_variance=False, may_miss=True),
 
     Row("mutual_knn", MutualKNN, "Shared nearest neighbours", _ANGLES, _PAIRS, ALWAYS,
         has_shares=True),

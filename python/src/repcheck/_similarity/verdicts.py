@@ -70,7 +70,7 @@ class Test:
     ) -> "Test":
         share = min(1, 2 * len(pairs) / (len(mats) * (len(mats) - 1)))
         with gathered_warnings(discard=True):
-            prepared = Prepared(measure, mats, Job(share, shuffles))
+            prepared = Prepared(measure, mats, Job(share, shuffles, dependence))
             return cls(row, prepared, pairs, prepared.scores(pairs), dependence, rng)
 
     @cached_property
@@ -107,6 +107,8 @@ class Evidence:
     def on_movable_rows(self, job: Job) -> "Evidence":
         if (kept := self.dependence.movable_rows) is None:
             return self
+        dependence = self.dependence.take(kept)
+        job = job._replace(dependence=dependence)
         try:
             with gathered_warnings(discard=True):
                 prepared = Prepared(self.measure, mats := self.mats.take(kept), job)
@@ -114,7 +116,6 @@ class Evidence:
         except InputError as error:
             cut = f"To swap, the clusters are cut to equal sizes, and {len(kept)} rows in all."
             raise type(error)(f"{cut} {error}") from None
-        dependence = self.dependence.take(kept)
         return replace(self, mats=mats, prepared=prepared, dependence=dependence, values=values)
 
     def given_confounds(self, job: Job) -> "Evidence":
