@@ -46,7 +46,7 @@ plot.repcheck_ica <- function(x, newdata, components = NULL, ..., kind = "compon
   total <- nrow(x$components)
   figure +
     ggplot2::facet_grid(cols = ggplot2::vars(.data$panel), scales = "free_x") +
-    rows_and_columns_axis(shortened(as.character(ica_columns(x))), sources) +
+    rows_and_columns_axis(ica_columns(x), sources) +
     label_axis("y", component_labels(x)[shown], places = -seq_along(shown), expand = c(0, 0.1)) +
     ggplot2::labs(
       x = NULL, y = NULL, caption = paste0(
@@ -110,12 +110,13 @@ visible_rows <- function(values, stretches = 2000) {
 # The rows of a time series are labelled with their times.
 rows_and_columns_axis <- function(columns, sources) {
   count <- length(columns)
+  shown <- axis_labels(columns)
   clock <- if (stats::is.ts(sources)) stats::tsp(sources) else c(1, NA, 1)
   time_of <- function(rows) clock[1] + (rows - 1) / clock[3]
   ggplot2::scale_x_continuous(
     breaks = function(limits) {
       if (mean(limits) < 0) {
-        return(seq(-count, -1, by = ceiling(count / most_ticks)))
+        return(shown$kept - count - 1)
       }
       rows <- 1 + (pretty(time_of(limits)) - clock[1]) * clock[3]
       rows[rows >= 0 & (stats::is.ts(sources) | rows %% 1 == 0)]
@@ -123,7 +124,7 @@ rows_and_columns_axis <- function(columns, sources) {
     labels = function(breaks) {
       labels <- format(round(time_of(breaks), 9), scientific = FALSE, trim = TRUE, digits = 15)
       is_column <- which(breaks < 0)
-      replace(labels, is_column, columns[breaks[is_column] + count + 1])
+      replace(labels, is_column, shown$text[match(breaks[is_column] + count + 1, shown$kept)])
     },
     minor_breaks = NULL, guide = fitting_axis(if (count > 16) 90 else 45)
   )

@@ -1,8 +1,6 @@
 # Labels that find their room as they are drawn, since only then are the theme and the size known.
 
-smallest_legible <- 4.5 # points
-
-# An axis whose labels shrink until they fit. Only those that would be illegible are thinned.
+# An axis whose labels shrink until they fit.
 fitting_axis <- function(angle = ggplot2::waiver()) {
   plain <- ggplot2::guide_axis(angle = angle)
   ggplot2::ggproto(NULL, plain, build_labels = function(key, elements, params) {
@@ -22,7 +20,6 @@ cell_text <- function(mapping, data, columns) {
 }
 
 # Like geom_text(), with each label beside its point, and clear of the other labels and points.
-# A point that is only to be avoided has the label "".
 point_labels <- function(mapping) {
   text_layer(mapping, NULL, function(text) grid::gTree(text = text, cl = "repcheck_placed"))
 }
@@ -65,12 +62,15 @@ makeContent.repcheck_fitting <- function(x) {
   needs <- if (slant > 0.1) sizes["height", ] / slant else 1.25 * sizes["width", ]
   if (is.null(x$gap)) needs <- (needs[-1] + needs[-length(needs)]) / 2
   share <- min(1, gaps / needs)
-  legible <- min(1, smallest_legible / text$gp$fontsize[1])
-  if (share < legible && share > 0 && is.null(x$gap)) {
-    text$label[(rank(places) - 1) %% ceiling(legible / share) != 0] <- ""
-    share <- legible
+  # The axis has room for labels of full size, so small ones can take turns in several lanes.
+  if (slant > 0.99 && share < 0.45 && share > 0) {
+    lanes <- round(sqrt(1 / share))
+    share <- min(lanes * share, 0.92 / lanes)
+    away <- (rank(places) - 1) %% lanes * max(sizes["width", ]) / lanes
+    across <- setdiff(c("x", "y"), x$along)
+    text[[across]] <- text[[across]] - grid::unit(away, "in")
   }
-  text$gp$cex <- max(share, 0.01)
+  text$gp$cex <- max(share, 0.5 / text$gp$fontsize[1]) # pdf() draws nothing smaller
   grid::setChildren(x, grid::gList(text))
 }
 
@@ -117,13 +117,32 @@ free_places <- function(points, sizes, panel, point_size = 0.1) {
   centres
 }
 
-# Beyond this, ticks and grid lines would fill the plot.
-most_ticks <- 200
+are_too_many <- function(labels, most = 1000) {
+  if (length(labels) > most) {
+    caution(sprintf(
+      "A plot has room for %s names, so these %s are left out. An axis shows their positions.",
+      format(most, big.mark = ","), format(length(labels), big.mark = ",")
+    ))
+  }
+  length(labels) > most
+}
+
+# Which labels to show, and how. Between two of 1, 2, 3, a reader knows the others.
+axis_labels <- function(labels, most_numbers = 50) {
+  labels <- as.character(labels)
+  are_counted <- all(grepl("^[0-9]+$", labels)) && all(diff(as.numeric(labels)) == 1)
+  if (!are_counted && are_too_many(labels)) {
+    return(axis_labels(seq_along(labels)))
+  }
+  step <- if (are_counted) ceiling(length(labels) / most_numbers) else 1
+  kept <- seq(1, length(labels), by = step)
+  list(kept = kept, text = shortened(labels[kept]))
+}
 
 label_axis <- function(axis, labels, ..., places = seq_along(labels)) {
-  kept <- seq(1, length(labels), by = ceiling(length(labels) / most_ticks))
-  places <- places[kept]
-  labels <- shortened(as.character(labels[kept]))
+  shown <- axis_labels(labels)
+  places <- places[shown$kept]
+  labels <- shown$text
   is_crowded <- axis == "x" && length(labels) * max(nchar(labels)) > 30
   scale <- if (axis == "x") ggplot2::scale_x_continuous else ggplot2::scale_y_continuous
   scale(

@@ -109,22 +109,20 @@ similarity_map <- function(x, groups, paths) {
   } else {
     seq_len(nrow(points))
   }
-  points$text[-layout$named] <- ""
-  named <- length(layout$named)
   points <- points[!is.na(points$x), ]
   joined <- points[points$path > 0 & points$path %in% points$path[duplicated(points$path)], ]
   ends <- function(values) mean(range(values)) + c(-0.7, 0.7) * max(diff(range(values)), span / 2)
+  named <- ggplot2::aes(label = .data$text, colour = NULL)
   span <- max(diff(range(points$x)), diff(range(points$y)))
   ggplot2::ggplot(points, ggplot2::aes(.data$x, .data$y, colour = .data$shade)) +
     ggplot2::geom_point(size = if (nrow(points) > 20) 2 else 3) +
-    point_labels(ggplot2::aes(label = .data$text, colour = NULL)) +
+    (if (!are_too_many(points$text)) point_labels(named)) +
     (if (nrow(joined)) map_paths(joined)) +
     (if (!is_grouped) ggplot2::scale_colour_viridis_c(guide = "none", end = 0.9)) +
     ggplot2::coord_equal(xlim = ends(points$x), ylim = ends(points$y)) +
     ggplot2::labs(
       title = wrapped(paste0(x$display$title, ": closer is more alike")),
       subtitle = if (nrow(joined)) "A square starts each path", colour = NULL,
-      caption = if (named < nrow(points)) paste(named, "of", nrow(points), "are named"),
       x = sprintf("axis 1 (%.0f%% of the spread)", 100 * layout$shares[1]),
       y = sprintf("axis 2 (%.0f%%)", 100 * layout$shares[2])
     ) +

@@ -25,11 +25,11 @@ test_that("a map names points that lie on one another, and no name covers anothe
   expect_true(all(is_clear))
 })
 
-test_that("an axis names all of many matrices, unless they would be illegible", {
-  many <- stats::setNames(rep(as.list(trees), 20), paste("layer", 1:60))
-  figure <- plot(similarity(many, series = FALSE)) + ggplot2::theme_bw(16)
-  expect_identical(sum(drawn_labels(figure) %in% names(many)), 120L)
-  expect_lt(sum(drawn_labels(figure, inches = 4) %in% names(many)), 61)
+test_that("an axis names all of many matrices, however small the page", {
+  named <- paste("layer", 1:300)
+  figure <- score_heatmap(diag(300)[1:60, ], named[1:60], named, 0:1) + ggplot2::theme_bw(16)
+  expect_identical(sum(drawn_labels(figure, inches = 4) %in% named), 360L)
+  expect_warning(label_axis("x", paste("layer", 1:1001)), "1,000 names, so these 1,001")
 })
 
 test_that("the labels of a very long axis stand at their own places", {

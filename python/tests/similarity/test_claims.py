@@ -139,7 +139,7 @@ def test_a_map_of_fifty_checkpoints_has_colours_paths_and_labels_apart():
     assert len(np.unique(ax.collections[0].get_facecolors(), axis=0)) == 5
     np.testing.assert_array_equal(ax.lines[2].get_xydata(), ax.collections[0].get_offsets()[10:20])
     boxes = [text.get_window_extent() for text in ax.texts]
-    assert 5 <= len(boxes) <= 10 and all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert len(boxes) == 50 and all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
 @pytest.mark.parametrize(

@@ -230,7 +230,7 @@ def test_tables_hold_the_cells_and_keep_labels_as_text():
     assert list(similarity(LAYERS).best_matches()["column"][:2]) == ["noisy a", "a"]
 
 
-@pytest.mark.parametrize("count", [2, 200])
+@pytest.mark.parametrize("count", [2, 90])
 def test_the_heatmap_marks_cells_not_above_chance(count):
     layers = np.random.default_rng(2).normal(size=(count, 30, 2))
     mats = {f"$\\oops{i}$": m for i, m in enumerate(layers)}
@@ -242,10 +242,10 @@ def test_the_heatmap_marks_cells_not_above_chance(count):
     else:
         np.testing.assert_array_equal(ax.images[1].get_array()[..., 3], ~np.eye(count, dtype=bool))
     labels = ax.get_yticklabels()
-    assert labels[0].get_text() == "$\\oops0$"
+    assert [label.get_text() for label in labels] == list(mats)
     boxes = [label.get_window_extent() for label in labels]
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
-    assert result.plot("Map").texts[0].get_text().startswith("$\\oops")
+    assert [text.get_text() for text in result.plot("Map").texts] == list(mats)
     plt.close("all")
 
 

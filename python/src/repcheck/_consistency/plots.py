@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .._measures.heatmap import draw_scores, label_columns
+from .._measures.heatmap import draw_scores
 from .._runtime.arrays import Floats, Mask
+from .._runtime.labelling import name_axis
 
 # R^2 has no lower bound, and one very bad score would flatten all others.
 _FLOOR = -1.0
@@ -32,7 +33,7 @@ def components(
     ax.bar(table.index, scores, color=_SCORE, label=f"score ({measure})")
     if "stability" in table:
         ax.plot(table["stability"], "o", color=_STABILITY, mec="white", label="stability")
-    label_columns(ax, table["component"].tolist())
+    name_axis(ax, "x", table["component"].tolist())
     ax.set_xlabel(f"{thing} of run {reference}", parse_math=False)
     return _finished(_up_to_one(ax), title)
 

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._runtime.arrays import Floats
+from .._runtime.labelling import name_axis
 
-MOST_LABELS, MOST_NUMBERED, LONGEST_LABEL = 40, 14, 36
+MOST_NUMBERED = 14
 NO_SCORE = "0.75"
 Labels = tuple[Sequence[str], Sequence[str]]
 
@@ -24,8 +25,8 @@ def draw_scores(
         aspect="auto", interpolation="nearest",
     )  # fmt: skip
     ax.figure.colorbar(image, ax=ax, aspect=30, **colour_bar)
-    ax.set_yticks(*ticks(labels[0]), parse_math=False)
-    label_columns(ax, labels[1])
+    name_axis(ax, "y", labels[0])
+    name_axis(ax, "x", labels[1])
     is_bright = image.to_rgba(values)[..., 1] > 0.6
     inks = np.where(is_bright, "black", "white")
     style = "z.2f" if 0.5 <= max(limits) < 10 else ".3g" if 10 <= max(limits) < 999 else ".2g"
@@ -34,20 +35,3 @@ def draw_scores(
         text = format(value, style if value > -10 else ".2g")
         ax.text(column, row, text, ha="center", va="center", color=inks[row, column], size=8)
     return inks
-
-
-def label_columns(ax: Axes, labels: Sequence[str]) -> None:
-    ax.set_xticks(*ticks(labels), parse_math=False)
-    if max(map(len, labels)) > 3 or len(labels) > MOST_NUMBERED:
-        plt.setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
-
-
-def ticks(labels: Sequence[str]) -> tuple[range, list[str]]:
-    """Evenly spaced labels."""
-    places = range(0, len(labels), -(-len(labels) // MOST_LABELS))
-    return places, [shortened(labels[place]) for place in places]
-
-
-def shortened(label: str) -> str:
-    half = LONGEST_LABEL // 2
-    return label if len(label) <= LONGEST_LABEL else f"{label[: half - 1]}…{label[-half:]}"

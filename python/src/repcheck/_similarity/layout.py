@@ -10,8 +10,6 @@ from .._runtime.arrays import Floats, Indices
 from .._runtime.errors import InputError
 from .claims import matrix_codes
 
-_ALL_NAMED, _MOST_NAMED = 20, 60
-
 
 def check_plot(kind: str, one_set: bool, shape: Sequence[int], has_marks: bool) -> None:
     if has_marks and kind != "map":
@@ -38,15 +36,6 @@ def map_marks(
         [f"{g:g}" if isinstance(g, float) and float(f"{g:g}") == g else str(g) for g in distinct],
         [np.flatnonzero(lines == line) for line in range(count)],
     )
-
-
-def labelled_first(coordinates: Floats, paths: list[Indices], most: int = _MOST_NAMED) -> list[int]:
-    """The matrices to name on a map while there is room: of many on a path, only its ends."""
-    places = np.flatnonzero(~np.isnan(coordinates[:, 0])).tolist()
-    if len(places) > _ALL_NAMED and paths:
-        ends = {int(path[end]) for path in paths for end in (0, -1)}
-        places = [place for place in places if place in ends]
-    return places[:: -(-len(places) // most) or 1]
 
 
 def curve_points(rows: Sequence[str], columns: Sequence[str]) -> tuple[Indices, list[str], str]:

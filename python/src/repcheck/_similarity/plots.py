@@ -1,5 +1,6 @@
 """The heatmap, map and curve of a `Similarity`, and the correlations of an `SVCCA`."""
 
+from itertools import compress
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -9,19 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Bbox
 
-from .._measures.heatmap import (
-    LONGEST_LABEL,
-    MOST_LABELS,
-    MOST_NUMBERED,
-    NO_SCORE,
-    draw_scores,
-    label_columns,
-    shortened,
-)
+from .._measures.heatmap import MOST_NUMBERED, NO_SCORE, draw_scores
 from .._runtime.arrays import Floats, Indices
-from .layout import curve_points, labelled_first
+from .._runtime.labelling import LONGEST_LABEL, inches_for, name_axis, name_points
+from .layout import curve_points
+
+_MOST_CROSSED = 40
 
 
 def heatmap(result: Any, ax: Axes | None) -> Axes:
@@ -30,7 +25,8 @@ def heatmap(result: Any, ax: Axes | None) -> Axes:
     rows, columns = values.shape
     if ax is None:
         left, below = (0.08 * min(max(map(len, side)), LONGEST_LABEL) for side in labels)
-        height, width = np.clip(0.48 * np.array(values.shape), (1.6, 3.2), 8)
+        cells = np.clip(0.48 * np.array(values.shape), (1.6, 3.2), 8)
+        height, width = np.maximum(cells, list(map(inches_for, labels)))
         size = width + left + 1.5, height + 0.75 * below + 1.3
         ax = plt.subplots(figsize=size, layout="constrained")[1]
     known = values[np.isfinite(values)]
@@ -39,7 +35,7 @@ def heatmap(result: Any, ax: Axes | None) -> Axes:
     numbered = max(rows, columns) <= MOST_NUMBERED
     key: list[Artist]
     blank: list[Artist]
-    if max(rows, columns) <= MOST_LABELS:
+    if max(rows, columns) <= _MOST_CROSSED:
         y, x = np.nonzero(marked)
         nudge = 0.32 if numbered else 0
         ax.scatter(x + nudge, y - nudge, 30, inks[marked], marker="x", linewidths=1)
@@ -62,9 +58,9 @@ def heatmap(result: Any, ax: Axes | None) -> Axes:
 
 
 def curve(result: Any, ax: Axes | None) -> Axes:
-    if ax is None:
-        ax = plt.subplots(figsize=(6.4, 4.2), layout="constrained")[1]
     cells, labels, against = curve_points(result.row_labels, result.column_labels)
+    if ax is None:
+        ax = plt.subplots(figsize=(max(6.4, inches_for(labels) + 1), 4.2), layout="constrained")[1]
     values, places = result.values.flat[cells], np.arange(len(cells))
     ax.plot(places, values, "o-", color="C0", markersize=4)
     if result.interval:
@@ -74,7 +70,7 @@ def curve(result: Any, ax: Axes | None) -> Axes:
         ax.plot(places, result.chance.flat[cells], "_--", color="0.5", label="chance")
     if (marked := result.falls_short.flat[cells]).any():
         ax.plot(places[marked], values[marked], "kx", markersize=9, label=result.criterion)
-    label_columns(ax, labels)
+    name_axis(ax, "x", labels)
     if result.has_chance:
         ax.legend(frameon=False, fontsize="small")
     ax.set_xlabel(against or " with ".join(result.sides or ()), parse_math=False)
@@ -154,26 +150,6 @@ def representation_map(
         f"{title}: closer is more alike" + "\nA square starts each path" * bool(paths),
         parse_math=False,
     )
-    _label_points(ax, coordinates, labels, labelled_first(coordinates, paths))
+    placed = ~np.isnan(x)
+    name_points(ax, coordinates[placed], list(compress(labels, placed)))
     return ax
-
-
-def _label_points(ax: Axes, coordinates: Floats, labels: list[str], places: list[int]) -> None:
-    """Put each label at the first free spot around its point; drop it if there is none."""
-    ax.figure.canvas.draw()
-    points, reach = ax.transData.transform(coordinates), ax.figure.dpi / 30
-    taken = [Bbox([point - reach, point + reach]) for point in points[~np.isnan(points[:, 0])]]
-    spots = [(x, y) for y in (-3, 4, -10) for x in (6, -6)]
-    for place in places:
-        for spot in spots:
-            text = ax.annotate(
-                shortened(labels[place]), coordinates[place], spot, textcoords="offset points",
-                size=8, ha="left" if spot[0] > 0 else "right", parse_math=False, in_layout=False,
-            )  # fmt: skip
-            box = text.get_window_extent()
-            if not box.count_overlaps(taken) and all(
-                ax.bbox.contains(*end) for end in box.get_points()
-            ):
-                taken.append(box)
-                break
-            text.remove()

@@ -14,7 +14,7 @@ from . import claims
 from .canonical import Canonical, Side, fit_canonical
 from .disagreement import sample_disagreement
 from .dissimilarity import dissimilarity
-from .layout import check_plot, curve_points, labelled_first, map_coordinates, map_marks
+from .layout import check_plot, curve_points, map_coordinates, map_marks
 from .request import labelled
 from .result import FIELDS, Similarity
 from .similarity import similarity
@@ -136,7 +136,6 @@ def layout(
         "group": (codes + 1).tolist(),
         "groups": distinct or None,
         "path": line_of.tolist(),
-        "named": [place + 1 for place in labelled_first(coordinates, lines, most=200)],
     }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..._measures.heatmap import label_columns
+from ..._runtime.labelling import name_axis
 from .layout import DIFFERENCE_LABEL, difference_lines, score_range
 
 
@@ -32,7 +32,7 @@ def draw_evaluation(result: Any, ax: Axes | None) -> Axes:
         ax.plot(winner, height, "o", color="0.25", markersize=5, label=label)
     ticks = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
     ax.set_yticks(ticks[(ticks >= low) & (ticks <= high)])
-    label_columns(ax, result.models)
+    name_axis(ax, "x", result.models)
     ax.set(ylabel=result.method, xlim=(-0.6, len(places) - 0.4))
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(
