@@ -74,8 +74,9 @@ $(PEERS)/.ready: python/benchmarks/peers.txt | $(CONDA)/.ready
 	touch $@
 
 # `make bench ONLY=svcca` runs one suite; PUBLISH=1 also rewrites its table in the manual.
+# SAVED=1 takes the results of the last run, and runs nothing.
 bench: setup $(PEERS)/.ready $(TORCH)/.peers
-	$(PYTHON) python/benchmarks/run.py $(ONLY) $(if $(PUBLISH),--publish)
+	$(PYTHON) python/benchmarks/run.py $(ONLY) $(if $(PUBLISH),--publish) $(if $(SAVED),--saved)
 
 .toolchain/docs/.ready: docs/requirements.txt | $(CONDA)/.ready
 	$(CONDA)/bin/python -m venv --without-pip --system-site-packages $(@D)

@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +21,9 @@ ROOT = Path(__file__).resolve().parents[2]
 ORACLE = ROOT / "python" / "tests" / "support"
 PEERS = ROOT / ".toolchain" / "peers" / "bin" / "python"
 TORCH = ROOT / ".toolchain" / "torch" / "bin" / "python"
+
+# Matrices, rows and columns.
+Shape = tuple[int, int, int]
 
 # These hold OpenBLAS to older kernels. It reads them as NumPy loads; child processes inherit this.
 for _variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
@@ -40,16 +44,6 @@ class Timing:
     seconds: float
     peak_bytes: int
     result: Any
-
-
-@dataclass(frozen=True)
-class Row:
-    """Only the console shows the target. `met` is None for a figure that has none."""
-
-    work: str
-    measured: str
-    target: str = ""
-    met: bool | None = None
 
 
 def measure(
@@ -138,32 +132,13 @@ def repeated(timing: Timing, count: int) -> Timing:
     return replace(timing, seconds=count * timing.seconds)
 
 
-def faster(work: str, ours: Timing, peer: str, theirs: Timing, target: float | None = None) -> Row:
-    ratio = theirs.seconds / ours.seconds
-    measured = f"{duration(ours.seconds)}; {ratio:.1f}x {peer} ({duration(theirs.seconds)})"
-    return Row(work, measured, f"{target:g}x", ratio >= target) if target else Row(work, measured)
-
-
-def within(work: str, ours: Timing, floor: str, floor_seconds: float, target: float) -> Row:
-    ratio = ours.seconds / floor_seconds
-    measured = f"{duration(ours.seconds)}; {ratio:.2f} of {floor} ({duration(floor_seconds)})"
-    return Row(work, measured, f"at most {target:g}", ratio <= target)
-
-
-def fits_in(work: str, ours: Timing, gibibytes: float | None = None) -> Row:
-    peak = ours.peak_bytes / 2**30
-    measured = f"{duration(ours.seconds)}; {peak:.2f} GiB for the process"
-    if gibibytes is None:
-        return Row(work, measured)
-    return Row(work, measured, f"under {gibibytes:g} GiB", peak < gibibytes)
-
-
-def beside(row: Row, figure: str) -> Row:
-    return replace(row, measured=f"{row.measured}. {figure}")
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+def peak_allocated(call: Callable[[], Any]) -> int:
+    """The most bytes that the call holds at once."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def _serve(module: str, name: str, arguments: list[Any]) -> None:

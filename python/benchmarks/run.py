@@ -1,20 +1,19 @@
-"""Run benchmark suites and print their tables. Each module in suites/ yields rows from `run()`."""
+"""Run benchmark suites and print every figure. Each module in suites/ yields rows from `run()`."""
 
 import argparse
 import importlib
-import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from harness import ORACLE, ROOT, Row
+from figures import Row, load, save
+from harness import ORACLE, ROOT
+from page import label, publish, publish_headlines
 
-PAGE = ROOT / "docs" / "benchmarks.md"
-
-
-def verdict(row: Row) -> str:
-    return "" if row.met is None else f" {row.target}: {'met' if row.met else 'MISSED'}"
+RESULTS = ROOT / "build" / "benchmarks" / "results"
+SUITES = sorted(path.stem for path in Path(__file__).parent.glob("suites/*.py"))
 
 
 def blas_kernels() -> str:
@@ -23,34 +22,47 @@ def blas_kernels() -> str:
     return ", ".join(f"{info['internal_api']} {info.get('architecture', '')}" for info in libraries)
 
 
-def publish(suite: str, table: list[str]) -> None:
-    place = re.compile(rf"(?<=<!-- {suite} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page, found = place.subn(lambda _: "\n".join(["", *table, "", ""]), PAGE.read_text(), 1)
-    if not found:
-        raise SystemExit(f"{PAGE} has no place marked <!-- {suite} -->")
-    PAGE.write_text(page)
+def line(row: Row) -> str:
+    cells = [f"{column}: {cell}" for column, cell in row.cells.items() if cell]
+    verdict = row.target and f"{row.target}: {'met' if row.met else 'MISSED'}"
+    return " | ".join(filter(None, [label([row]), *cells, row.detail, verdict]))
 
 
-def main() -> None:
-    known = sorted(path.stem for path in Path(__file__).parent.glob("suites/*.py"))
-    usual = [suite for suite in known if suite != "gpu"]
+def printed(rows: Iterable[Row]) -> list[Row]:
+    kept = []
+    for row in rows:
+        print(line(row), flush=True)
+        kept.append(row)
+    return kept
+
+
+def main(words: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=usual, help=", ".join(known))
+    parser.add_argument("suites", nargs="*", help=", ".join(SUITES))
     parser.add_argument("--publish", action="store_true", help="rewrite the manual's tables")
-    arguments = parser.parse_args()
-    sys.path.append(str(ORACLE))
-    print(f"NumPy's kernels: {blas_kernels()}")
-    for suite in arguments.suites:
-        module = importlib.import_module(f"suites.{suite}")
-        header = getattr(module, "HEADER", "Work | Measured")
-        table = [f"| {header} |", "|" + "---|" * (header.count("|") + 1)]
-        print(f"\n## {suite}\n", *table, sep="\n", flush=True)
-        for row in module.run():
-            table.append(f"| {row.work} | {row.measured} |")
-            print(table[-1] + verdict(row), flush=True)
+    parser.add_argument("--saved", action="store_true", help="read the last run, and run nothing")
+    arguments = parser.parse_args(words)
+    saved = [suite for suite in SUITES if (RESULTS / f"{suite}.json").exists()]
+    suites = arguments.suites or (saved if arguments.saved else [s for s in SUITES if s != "gpu"])
+    if unknown := set(suites) - set(SUITES):
+        parser.error(f"there is no suite {', '.join(sorted(unknown))}")
+    if arguments.saved and not (suites and set(suites) <= set(saved)):
+        parser.error(f"{RESULTS} has the results of {', '.join(saved) or 'no suite'}")
+    if not arguments.saved:
+        sys.path.append(str(ORACLE))
+        print(f"NumPy's kernels: {blas_kernels()}")
+    for suite in suites:
+        print(f"\n## {suite}", flush=True)
+        path = RESULTS / f"{suite}.json"
+        if arguments.saved:
+            printed(load(path))
+        else:
+            save(printed(importlib.import_module(f"suites.{suite}").run()), path)
         if arguments.publish:
-            publish(suite, table)
+            publish(suite, load(path))
+    if arguments.publish:
+        publish_headlines()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -4,12 +4,14 @@ import io
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from harness import ROOT, Row, duration, faster, fits_in, measure
+from figures import Row, faster, figure, fits_in, percent, timed, within
+from harness import ROOT, measure
 
 MANY_DRAWS = 1_000_000
 SKLEARN_TABLES = ["breast_cancer", "diabetes", "digits", "iris", "wine"]
@@ -114,12 +116,10 @@ def pixels(scaled: bool, with_importance: bool) -> Callable[[], Any]:
 
 
 def wide_table() -> Iterator[Row]:
-    work, as_floats = "5,000 rows of 784 integer pixels", measure(pixels, True, False)
-    yield faster(
-        f"{work}: fit", measure(pixels, False, False), "the same as floats", as_floats, 0.8
-    )
+    as_floats = measure(pixels, True, False)
+    yield faster("Pixels: fit", measure(pixels, False, False), "as floats", as_floats, 0.8)
     seconds = measure(pixels, False, True).seconds
-    yield Row(f"{work}: fit and importance", duration(seconds), "under 10 s", seconds < 10)
+    yield replace(timed("Pixels: fit and importance", seconds), target="<10 s", met=seconds < 10)
 
 
 def real_tables() -> Iterator[tuple[Any, Any]]:
@@ -139,6 +139,11 @@ def real_tables() -> Iterator[tuple[Any, Any]]:
         x = pd.read_csv(io.BytesIO(subprocess.check_output(command))).dropna(subset=target)
         y = x.pop(target)
         yield x.select_dtypes("number"), y > y.median()
+
+
+def error_row(work: str, ours: float, other: str, theirs: float, target: str, met: bool) -> Row:
+    cells = {"Error": figure(ours, "{:.3f}", "highest"), "Against": other}
+    return Row(work, cells | {"Its error": figure(theirs, "{:.3f}")}, target, met)
 
 
 def unrelated_views() -> Iterator[Row]:
@@ -167,13 +172,8 @@ def unrelated_views() -> Iterator[Row]:
             views = [CertaintyMap(model, bandwidth=b).fit(x).view("coin") for b in ("auto", 0.02)]
             errors.append([np.abs(view.mean[:, 1] - expected).max() for view in views])
         automatic, fixed = np.max(errors, axis=0)
-        yield Row(
-            f"The view of a coin toss against the model's mean on the rows: {name}, the worst of "
-            f"{len(tables)} tables from scikit-learn and R",
-            f"{automatic:.3f}; {fixed:.3f} with `bandwidth=0.02`",
-            "under 0.02",
-            automatic < 0.02,
-        )
+        met = automatic < 0.02
+        yield error_row("Coin", automatic, "`bandwidth=0.02`", fixed, "<0.02", met).in_case(name)
 
 
 def speed() -> Iterator[Row]:
@@ -182,14 +182,9 @@ def speed() -> Iterator[Row]:
     floor = measure(normal_numbers).seconds
     for work, with_curves in [("fit", False), ("fit and 30 curves", True)]:
         ours = measure(many_draws, with_curves)
-        yield Row(
-            f"1,000,000 draws of 30 features: {work}, less the model's time",
-            f"{duration(ours.result)}; {ours.result / floor:.2f} of drawing the normal numbers "
-            f"({duration(floor)})",
-            "under 3",
-            ours.result < 3 * floor,
-        )
-    yield fits_in("1,000,000 draws of 30 features: memory", ours, 1)
+        own_time = replace(ours, seconds=ours.result)
+        yield within(f"Many draws: {work}", own_time, "normal numbers", floor, 3)
+    yield fits_in("Many draws", ours, 1)
 
 
 def adaptive_gain(seeds: int = 20) -> Iterator[Row]:
@@ -204,35 +199,23 @@ def adaptive_gain(seeds: int = 20) -> Iterator[Row]:
         views = curves(forest, x, adaptive=bool(adaptive), random_state=seed)
         errors = [np.abs(stacked("mean", views) - truth), stacked("stderr", views)]
         worst[adaptive, seed] = [np.nanmax(error) for error in errors]
-    names = ["error against 4,000,000 draws", "standard error"]
+    names = ["Worst bin", "Worst standard error"]
     for name, plain, adapted in zip(names, *np.median(worst, axis=1), strict=True):
-        yield Row(
-            f"The study's worst bin: {name}, median of {seeds} seeds",
-            f"{adapted:.3f}; {plain / adapted:.1f}x lower than `adaptive=False` ({plain:.3f})",
-            "2x",
-            plain >= 2 * adapted,
-        )
-
-
-def covered(n_rows: int, features: list[int], adaptive: bool) -> Callable[[], float]:
-    from certainty_oracle import correlated_rows, coverage
-    from repcheck import CertaintyMap
-
-    make_map = partial(CertaintyMap, adaptive=adaptive)
-    share = coverage(make_map, correlated_rows(n_rows), features, range(100))
-    return lambda: share
+        met = plain >= 2 * adapted
+        row = error_row(name, adapted, "`adaptive=False`", plain, "≤half", met)
+        yield replace(row, detail=f"{plain / adapted:.1f}x lower")
 
 
 def error_bars() -> Iterator[Row]:
+    from certainty_oracle import correlated_rows, coverage
+    from repcheck import CertaintyMap
+
     for n_rows, features, adaptive in COVERAGE_DESIGNS:
-        share = measure(covered, n_rows, features, adaptive).result
-        yield Row(
-            f"Coverage of 95% error bars, to 1e-6: probit gates, {n_rows:,} rows, "
-            f"{len(features)}-D view, `adaptive={adaptive}`, 100 seeds",
-            f"{share:.1%}",
-            "90% to 98%",
-            0.9 <= share <= 0.98,
-        )
+        make_map = partial(CertaintyMap, adaptive=adaptive)
+        share = coverage(make_map, correlated_rows(n_rows), features, range(100))
+        case = f"{n_rows:,} rows, {len(features)}-D" + ", not adaptive" * (not adaptive)
+        cells = {"Coverage": percent(share, "lowest")}
+        yield Row("95% error bars", cells, "90% to 98%", 0.9 <= share <= 0.98, case)
 
 
 def run() -> Iterator[Row]:

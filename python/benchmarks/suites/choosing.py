@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from harness import Row, duration
+from figures import Row, duration, figure
 
-HEADER = "Measure | Same layer | Time | Noise | Shuffled labels"
 SEEDS, DEPTH, WIDTH, HELD_OUT = 10, 8, 64, 500
 # The homology of all held-out rows would take hours.
 RTD_ROWS = 100
@@ -96,6 +95,11 @@ def run() -> Iterator[Row]:
             follows(name, layers[:3], *each) for each in ((noisy, noise), (mistaught, shares))
         ]
         found.append((*same_layer(name, list(networks)), name, *by_dose))
-    for share, seconds, name, *by_dose in sorted(found, reverse=True):
-        cells = [f"{share:.0%}", duration(seconds), *(f"{rho:z.2f}" for rho in by_dose)]
-        yield Row(f"`{name}`" + f", {RTD_ROWS} rows" * (name == "rtd"), " | ".join(cells))
+    for share, seconds, name, by_noise, by_labels in sorted(found, reverse=True):
+        cells = {
+            "Same layer": figure(share, "{:.0%}"),
+            "Time": duration(seconds),
+            "Noise": figure(by_noise, "{:z.2f}"),
+            "Shuffled labels": figure(by_labels, "{:z.2f}"),
+        }
+        yield Row(f"`{name}`" + f", {RTD_ROWS} rows" * (name == "rtd"), cells)

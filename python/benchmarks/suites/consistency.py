@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from harness import PEERS, Row, beside, faster, fits_in, measure, once, within
+from figures import Row, faster, figure, fits_in, within
+from harness import PEERS, measure, once
 
 WORK = [("Permutation", False, 80), ("Linear", False, 30), ("Linear", True, None)]
 
@@ -92,7 +93,7 @@ def chance_against_truth() -> Iterator[Row]:
         "25 subjects as `clusters`": lambda: subjects(rng, labels, 10),
     }
     for kind, draw in draws.items():
-        clusters, figures = labels if "clusters" in kind else None, []
+        clusters, cells = labels if "clusters" in kind else None, {}
         for name in ("permutation", "linear", "affine"):
             pairs, scorer = (
                 [[draw(), draw()] for _ in range(400)],
@@ -100,8 +101,8 @@ def chance_against_truth() -> Iterator[Row]:
             )
             truth = np.mean([scorer.fit(pair).score(pair) for pair in pairs])
             chance = np.mean([consistency(p, name, clusters=clusters).chance for p in pairs[:40]])
-            figures.append(f"{name} {chance:z.2f} ({truth:z.2f})")
-        yield Row(f"`chance` (and the true score), {kind}", "; ".join(figures))
+            cells[name.title()] = f"{chance:z.2f} ({truth:z.2f})"
+        yield Row(f"`chance`, {kind}", cells)
 
 
 def bootstrap_against_truth() -> Row:
@@ -117,12 +118,9 @@ def bootstrap_against_truth() -> Row:
         ensemble = ConsistencyEnsemble(PCA(3), "permutation", resample="bootstrap")
         drawn = [ensemble.set_params(series=series).fit(x).score(x) for series in (None, False)]
         scores.append([fresh.score, *drawn])
-    return Row(
-        "Score of PCA on AR(1) at 0.95, 4,000 x 6, mean of 20",
-        "New recordings {:.3f}; the bootstrap {:.3f}; of single rows {:.3f}".format(
-            *np.mean(scores, axis=0)
-        ),
-    )
+    columns = ["New recordings", "The bootstrap", "A bootstrap of single rows"]
+    means = [figure(mean, "{:.3f}") for mean in np.mean(scores, axis=0)]
+    return Row("Score of PCA", dict(zip(columns, means, strict=True)))
 
 
 def run() -> Iterator[Row]:
@@ -131,19 +129,15 @@ def run() -> Iterator[Row]:
         theirs = measure(fit_and_score, "ituna", name, held_out, python=PEERS)
         if abs(ours.result - theirs.result) > 1e-9:
             raise SystemExit(f"{name} scores {ours.result} here and {theirs.result} in ituna.")
-        work = f"{name}, fit and score{' held-out rows' * held_out}, 10 runs of 9,000 x 32"
-        yield faster(work, ours, "ituna", theirs, target)
-    work = "Linear, fit, transform and score, 100 runs of 10,000 x 32"
-    yield fits_in(work, measure(many_runs), 1.5)
-    work = "`consistency` with its chance and stability, 10 runs of 9,000 x 32"
-    yield fits_in(work, measure(whole_report))
-    work = "`match_features`, two sparse 200,000 x 16,384 with 32 values a row, one run"
+        yield faster(name + ", held-out rows" * held_out, ours, "iTuna", theirs, target)
+    yield fits_in("Linear, with `transform` (100, 10000, 32)", measure(many_runs), 1.5)
+    yield fits_in("`consistency`, with chance and stability", measure(whole_report))
+    work = "`match_features`"
     ours, floor = once(matched_features, True), once(product_and_assignment)
     if ours.result != 1:
         raise SystemExit(f"Only {ours.result} of the copied features were matched.")
-    timed = within(work, ours, "SciPy's product and `linear_sum_assignment`", floor.seconds, 3)
-    yield beside(timed, "It includes the shuffled match")
-    yield fits_in("The same, in memory", ours, 6)
-    yield fits_in("The same with `one_to_one=False`", once(matched_features, False))
+    yield within(work, ours, "SciPy's product and assignment", floor.seconds, 3)
+    yield fits_in(work, ours, 6)
+    yield fits_in(f"{work}, `one_to_one=False`", once(matched_features, False))
     yield from chance_against_truth()
     yield bootstrap_against_truth()

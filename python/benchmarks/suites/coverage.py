@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from harness import Row
+from figures import Figure, Row, figure
 
 TRIALS = 300
 # Rows, columns, noise (None: unrelated) and the degrees of freedom of the signal's tails.
@@ -83,6 +83,10 @@ def coverage(name: str, options: dict[str, Any], setting: str) -> float:
     return float(np.mean(covered))
 
 
+def cells(rate: float, naive: Figure | str = "") -> dict[str, Figure | str]:
+    return {"Coverage": figure(rate, "{:.0%}", "lowest"), "As independent rows": naive}
+
+
 def dependent_coverage() -> Iterator[Row]:
     from dependent_rows import autoregressive, noisy_copy, subjects
     from repcheck import similarity
@@ -105,7 +109,7 @@ def dependent_coverage() -> Iterator[Row]:
         },
         "AR(1), phi = 0.5, in 100 columns": (partial(autoregressive, phi=0.5, width=100), {}),
     }
-    for work, (draw, options) in settings.items():
+    for case, (draw, options) in settings.items():
         covered = []
         for _ in range(TRIALS):
             mats = noisy_copy(rng, draw)
@@ -114,24 +118,24 @@ def dependent_coverage() -> Iterator[Row]:
             ]
             covered.append([result.lower[0, 1] <= 0.5 <= result.upper[0, 1] for result in results])
         rate, naive = np.mean(covered, axis=0)
-        measured = f"{rate:.0%}; {naive:.0%} as independent rows"
-        yield Row(f"`linear_cka`, {work}", measured, "at least 90%", rate >= 0.9)
+        found = cells(rate, figure(naive, "{:.0%}"))
+        yield Row("Dependent rows", found, "≥90%", rate >= 0.9, case)
 
 
 def run() -> Iterator[Row]:
     from repcheck._measures.table import MEASURES
 
     for name, options in CANDIDATES:
-        work = " ".join([f"`{name}`", *(f"`{key}={value}`" for key, value in options.items())])
+        call = " ".join([f"`{name}`", *(f"`{key}={value}`" for key, value in options.items())])
         rates = {}
         for setting in SETTINGS:
             rates[setting] = coverage(name, options, setting)
             if rates[setting] < 0.9:
                 break
         worst = min(rates, key=rates.__getitem__)
-        measured = f"{rates[worst]:.0%} ({worst})"
+        case, rate = f"{call}, {worst}", rates[worst]
         if MEASURES[name].holds(MEASURES[name].interval, options):
-            yield Row(work, measured, "at least 90%", rates[worst] >= 0.9)
+            yield Row("Offered", cells(rate), "≥90%", rate >= 0.9, case)
         else:
-            yield Row(work, f"{measured}; not offered")
+            yield Row("Not offered", cells(rate), case=case)
     yield from dependent_coverage()

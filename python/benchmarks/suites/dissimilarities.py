@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from harness import PEERS, Row, Timing, faster, measure, repeated
+from figures import Row, faster, figure, percent
+from harness import PEERS, Shape, Timing, measure, repeated
 
 TRIALS, PERMUTATIONS = 500, 99
 # Numbers of rows, each with the size of a shared part that is found about half of the time.
@@ -80,14 +81,15 @@ def theirs(shape: list[int], method: str) -> Callable[[], Any]:
 
 
 def searchlight(
-    shape: tuple[int, int, int], method: str = "spearman", target: float | None = None
+    shape: Shape, method: str = "spearman", target: float | None = None
 ) -> Iterator[Row]:
     peer, timing = measure(theirs, shape, method, python=PEERS), measure(ours, shape, method)
     np.testing.assert_allclose(timing.result, peer.result, rtol=0, atol=1e-9)
-    yield faster(f'`rsa` {shape} against 3 models, "{method}"', timing, "rsatoolbox", peer, target)
+    row = faster(f"`rsa` {shape}", timing, "rsatoolbox", peer, target)
+    yield row if method == "spearman" else row.in_case(f'"{method}"')
     if target:
-        work = "The same by `similarity`, which also tests all pairs"
-        yield faster(work, measure(ours, shape, method, True), "rsatoolbox's bare scores", peer)
+        work = "The same, tested by `similarity`"
+        yield faster(work, measure(ours, shape, method, True), "rsatoolbox, untested", peer)
 
 
 def mantel_in_r(sites: int, permutations: int, method: str, package: str) -> Timing:
@@ -104,8 +106,8 @@ def mantel(
     timing = mantel_in_r(sites, permutations, method, "repcheck")
     peer = repeated(mantel_in_r(sites, permutations // parts, method, "vegan"), parts)
     np.testing.assert_allclose(timing.result, peer.result, rtol=0, atol=1e-9)
-    work = f'Mantel test from R, {sites:,} sites, {permutations:,} permutations, "{method}"'
-    return faster(work, timing, "vegan" + f", from 1/{parts} of them" * (parts > 1), peer, target)
+    work = f"Mantel {sites, permutations}, {method.title()}"
+    return faster(work, timing, "vegan" + ", scaled up" * (parts > 1), peer, target)
 
 
 def our_p(x: Any, y: Any, z: Any, rng: np.random.Generator, method: str = "spearman") -> float:
@@ -142,14 +144,16 @@ def levels(trials: int = TRIALS) -> Iterator[Row]:
     from confounded import KINDS
 
     for kind in KINDS:
-        tests = our_p, partial(our_p, method="pearson"), free_p
-        rates = [rejected(test, kind, rows, trials) for test in tests for rows in SHARED]
-        measured = (
-            "{:.1%} and {:.1%} by Spearman; {:.1%} and {:.1%} by Pearson; "
-            "{:.0%} and {:.0%} by free shuffles"
-        ).format(*rates)
-        work = f"False positives of the partial test, 24 and 92 rows: {kind}"
-        yield Row(work, measured, "at most 7%", max(rates[:4]) <= 0.07)
+        for rows in SHARED:
+            tests = our_p, partial(our_p, method="pearson"), free_p
+            spearman, pearson, free = (rejected(test, kind, rows, trials) for test in tests)
+            cells = {
+                "Spearman": percent(spearman, "highest"),
+                "Pearson": percent(pearson, "highest"),
+                "Free shuffles": figure(free, "{:.0%}"),
+            }
+            met = max(spearman, pearson) <= 0.07
+            yield Row(f"False positives, {rows} rows", cells, "≤7%", met, kind)
 
 
 def powers(trials: int = TRIALS // 2) -> Iterator[Row]:
@@ -157,13 +161,14 @@ def powers(trials: int = TRIALS // 2) -> Iterator[Row]:
     from confounded import KINDS
 
     for kind in KINDS[:3]:
-        rates = [
-            rejected(test, kind, rows, trials, shared)
-            for test in (our_p, free_p)
-            for rows, shared in SHARED.items()
-        ]
-        measured = "{:.0%} and {:.0%}; {:.0%} and {:.0%} by free shuffles".format(*rates)
-        yield Row(f"Power of the partial test, 24 and 92 rows: {kind}", measured)
+        cells = {
+            column: " and ".join(
+                f"{rejected(test, kind, rows, trials, shared):.0%}"
+                for rows, shared in SHARED.items()
+            )
+            for column, test in {"24 and 92 rows": our_p, "Free shuffles": free_p}.items()
+        }
+        yield Row(f"Power, {kind}", cells)
 
 
 def run() -> Iterator[Row]:

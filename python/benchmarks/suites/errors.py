@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness import Row
+from figures import Figure, Row, Worst, figure, percent
 
 PERMUTATIONS = 99
 TRIALS = 1000
@@ -19,16 +19,21 @@ def layers(rng: np.random.Generator, count: int) -> list[np.ndarray]:
     return [np.exp(rng.normal(size=(50, len(mixing))) @ mixing) for mixing in mixings]
 
 
-def rate_row(work: str, rejected: list[bool]) -> Row:
-    rate, margin = np.mean(rejected), 3 * np.sqrt(0.05 * 0.95 / len(rejected))
-    measured = f"{rate:.1%} of {len(rejected):,}"
-    return Row(work, measured, f"5% ± {margin:.1%}", abs(rate - 0.05) <= margin)
+def cells(
+    rejected: list[bool], worst: Worst = "highest", naive: Figure | str = ""
+) -> dict[str, Figure | str]:
+    rate, trials = percent(np.mean(rejected), worst), figure(len(rejected), "{:,}")
+    return {"Rejected": rate, "Trials": trials, "As independent rows": naive}
 
 
-def bounded_row(work: str, rejected: list[bool], most: float, beside: str = "") -> Row:
-    rate = np.mean(rejected)
-    measured = f"{rate:.1%} of {len(rejected):,}{beside}"
-    return Row(work, measured, f"at most {most:.0%}", rate <= most)
+def exact_row(work: str, rejected: list[bool]) -> Row:
+    margin = 3 * np.sqrt(0.05 * 0.95 / len(rejected))
+    met = abs(np.mean(rejected) - 0.05) <= margin
+    return Row(work, cells(rejected), "5% ± 3 SE", met, detail=f"3 SE: {margin:.1%}")
+
+
+def bounded_row(work: str, rejected: list[bool], most: float, naive: Figure | str = "") -> Row:
+    return Row(work, cells(rejected, naive=naive), f"≤{100 * most:g}%", np.mean(rejected) <= most)
 
 
 def default_verdicts(rng: np.random.Generator) -> Iterator[Row]:
@@ -43,10 +48,10 @@ def default_verdicts(rng: np.random.Generator) -> Iterator[Row]:
         for trial in range(TRIALS):
             rejected.append(flagged(mats := draw(), **options))
             naive += [flagged(mats, series=False)] if trial % 10 == 0 else []
-        return bounded_row(work, rejected, most, f"; {np.mean(naive):.0%} as independent rows")
+        return bounded_row(work, rejected, most, figure(np.mean(naive), "{:.0%}"))
 
     rejected = [flagged(layers(rng, 12)) for _ in range(TRIALS)]
-    yield bounded_row("`above_chance`, 12 layers: any pair", rejected, 0.05)
+    yield bounded_row("`above_chance`, any pair of 12 layers", rejected, 0.05)
     series = {
         **{f"AR(1), phi = {phi}": partial(autoregressive, rng, phi) for phi in (0.5, 0.85, 0.98)},
         "Random walks": partial(autoregressive, rng, 1),
@@ -55,32 +60,31 @@ def default_verdicts(rng: np.random.Generator) -> Iterator[Row]:
         ),
         "AR(1), phi = 0.5, 150 x 300": partial(autoregressive, rng, 0.5, 150, 300),
     }
-    for work, draw in series.items():
-        yield row(work, lambda draw=draw: [draw(), draw()], 0.08)
-    for work, labels in (
+    for case, draw in series.items():
+        yield row("Series", lambda draw=draw: [draw(), draw()], 0.08).in_case(case)
+    for case, labels in (
         ("12 in turns", rng.integers(12, size=500)),
         ("20 blocks", np.arange(500) // 25),
     ):
         draw = series["AR(1), phi = 0.85"]
-        yield row(
-            f"AR(1), phi = 0.85, with `groups`: {work}",
-            lambda draw=draw: [draw(), draw()],
-            0.08,
-            groups=labels,
-        )
-    for name, sizes in ("8", [8] * 12), ("2 to 24", range(2, 25, 2)):
+        in_groups = row("Series", lambda draw=draw: [draw(), draw()], 0.08, groups=labels)
+        yield in_groups.in_case(f"AR(1), phi = 0.85, with `groups`: {case}")
+    for case, sizes in ("even", [8] * 12), ("uneven", range(2, 25, 2)):
         options = {"clusters": np.repeat(np.arange(12), sizes)}
-        work = f"12 `clusters` of {name} trials, against an unrelated model"
-        yield row(work, lambda sizes=sizes: conditions(rng, sizes)[:2], 0.065, **options)
-        found = np.mean([flagged(conditions(rng, sizes, True)[:2], **options) for _ in range(200)])
-        yield Row("The same, against the true model", f"{found:.1%} of 200", "all", found > 0.99)
+        work = "`clusters`, an unrelated model"
+        unrelated = row(work, lambda sizes=sizes: conditions(rng, sizes)[:2], 0.065, **options)
+        yield unrelated.in_case(case)
+        found = [flagged(conditions(rng, sizes, True)[:2], **options) for _ in range(200)]
+        work = "`clusters`, the true model"
+        yield Row(work, cells(found, "lowest"), ">99%", np.mean(found) > 0.99, case)
     weak = [
         [x := rng.normal(size=(100, 10)), 0.17 * x + rng.normal(size=x.shape)]
         for _ in range(TRIALS)
     ]
-    default, permuted = (np.mean([flagged(m, permutations=k) for m in weak]) for k in (0, 199))
-    measured = f"{default:.1%} of {TRIALS:,}; {permuted:.1%} with 199 permutations"
-    yield Row("Power on weakly related matrices", measured, "within 5%", default > permuted - 0.05)
+    default, permuted = ([flagged(mats, permutations=k) for mats in weak] for k in (0, 199))
+    met = np.mean(default) > np.mean(permuted) - 0.05
+    yield Row("Weakly related matrices", cells(default), "within 5% of the next", met)
+    yield Row("The same, 199 permutations", cells(permuted))
 
 
 def equal_scores(rng: np.random.Generator) -> Row:
@@ -111,9 +115,9 @@ def run() -> Iterator[Row]:
         with warnings.catch_warnings(action="ignore"):  # `feature_corrected_cka` may have no score
             found = [trial(name, 1, seed).p_value[0, 0] for seed in seeds]
         rejected = [p_value <= 0.05 for p_value in found if not np.isnan(p_value)]
-        yield rate_row(f"`{name}`: p at most 0.05", rejected)
+        yield exact_row("p-value of each measure", rejected).in_case(f"`{name}`")
     for name in ("linear_cka", "svcca"):
         rejected = [trial(name, 12, seed).p_adjusted.min() <= 0.05 for seed in range(TRIALS)]
-        yield rate_row(f"`{name}`, 12 x 12 layers: any adjusted p at most 0.05", rejected)
+        yield exact_row("Any adjusted p-value of 12 x 12", rejected).in_case(f"`{name}`")
     yield from default_verdicts(rng)
     yield equal_scores(rng)

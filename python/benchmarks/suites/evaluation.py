@@ -1,12 +1,14 @@
 """`evaluate_models` and crossnobis beside rsatoolbox, and how often equal models seem to differ."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from harness import PEERS, Row, beside, faster, measure
+from figures import Row, faster, percent
+from harness import PEERS, measure
 
 STUDY, RESAMPLES = (12, 92, 8), 1000
 # Subjects, conditions and noise.
@@ -83,19 +85,17 @@ def their_crossnobis(width: int, precision: str | None) -> Callable[[], Any]:
 
 
 def races() -> Iterator[Row]:
-    work = "`evaluate_models`, {} subjects, {} conditions, {} models, both".format(*STUDY)
     mine, theirs = (
         measure(ours, "rho_a"),
         measure(rsatoolbox, "rho-a", "eval_bootstrap", python=PEERS),
     )
-    yield faster(work, mine, "rsatoolbox's `eval_bootstrap`", theirs, 10)
+    yield faster("`evaluate_models`", mine, "rsatoolbox", theirs, 10)
     for width, precision in (500, None), (500, "shrinkage"):
         mine = measure(our_crossnobis, width, precision)
         theirs = measure(their_crossnobis, width, precision, python=PEERS)
-        work = f"Crossnobis, 92 conditions, 10 runs, {width} columns, {precision or 'no'} precision"
-        row = faster(work, mine, "rsatoolbox", theirs, 2)
+        row = faster(f"Crossnobis, {precision or 'no'} precision", mine, "rsatoolbox", theirs, 2)
         gap = np.abs(np.subtract(mine.result, theirs.result)).max()
-        yield row if precision else beside(row, f"They differ by {gap:.0e}")
+        yield row if precision else replace(row, detail=f"{row.detail}. They differ by {gap:.0e}")
 
 
 def false_positive_rate(over: str, method: str, design: tuple[int, int, float]) -> float:
@@ -112,10 +112,11 @@ def false_positive_rate(over: str, method: str, design: tuple[int, int, float]) 
 
 def false_positives() -> Iterator[Row]:
     for (over, designs), method in product(DESIGNS.items(), ["rho_a", "pearson"]):
-        rates = {design: false_positive_rate(over, method, design) for design in designs}
-        found = "; ".join(f"{s} x {n}: {rate:.1%}" for (s, n, _), rate in rates.items())
-        work = f'Equally good models differ: `over="{over}"`, {method}'
-        yield Row(work, found, "at most 7%", max(rates.values()) <= 0.07)
+        for design in designs:
+            rate = false_positive_rate(over, method, design)
+            cells = {"False positives": percent(rate, "highest")}
+            case = f'`over="{over}"`, {method}, {design[0]} x {design[1]}'
+            yield Row("Equally good models", cells, "≤7%", rate <= 0.07, case)
 
 
 def run() -> Iterator[Row]:

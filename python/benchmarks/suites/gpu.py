@@ -8,11 +8,10 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
-from harness import Row, Timing, beside, duration, faster, has_enough
-from suites.layers import Shape, label
-from suites.models import BATCH, LAYERS
+from figures import Row, duration, faster
+from harness import Shape, Timing, has_enough
+from suites.layers import against_exact, label
+from suites.models import BATCH, LAYERS, images_label
 
 SHAPES = [(16, 1000, 768), (12, 4000, 768), (16, 256, 16384), (8, 20_000, 1024)]
 LONG, STREAMED_ROWS = (2, 500_000, 512), 8192
@@ -48,9 +47,7 @@ def against_pytorch_cka(shape: Shape) -> Row:
     peers = [timed(lambda form=form: cka_from_features(*form).numpy(force=True)) for form in forms]
     peer = min(peers, key=lambda timing: timing.seconds)
     exact = repcheck.similarity(list(a.double().cpu()), list(b.double().cpu())).values
-    errors = [np.abs(timing.result - exact).max() for timing in (ours, peer)]
-    row = faster(f"`similarity` {label(shape)}", ours, "pytorch-cka", peer, 2)
-    return beside(row, f"Largest error {errors[0]:.0e} against {errors[1]:.0e}")
+    return against_exact(shape, ours, peer, exact, 2)
 
 
 def against_the_host() -> Iterator[Row]:
@@ -65,13 +62,13 @@ def against_the_host() -> Iterator[Row]:
     calls = {
         "`similarity`": lambda mats: repcheck.similarity(list(mats)),
         "`svcca`": lambda mats: repcheck.svcca(list(mats)),
-        f"`Accumulator`, batches of {STREAMED_ROWS}": streamed,
+        "`Accumulator`": streamed,
     }
     there = layers(LONG)
     here = there.cpu()
     for name, call in calls.items():
         ours, host = (timed(lambda call=call, mats=mats: call(mats)) for mats in (there, here))
-        yield faster(f"{name} {label(LONG)}", ours, "the host", host)
+        yield faster(label(LONG), ours, "the host", host).in_case(name)
 
 
 def against_torch_cka(count: int, side: int) -> Row:
@@ -93,10 +90,8 @@ def against_torch_cka(count: int, side: int) -> Row:
         peer = timed(
             lambda: comparison.compare(batches, batches) or comparison.export()["CKA"].cpu()
         )
-    work = f"Two ResNet-18s, 8 blocks flattened, {count:,} images of {side} x {side}"
-    return beside(
-        faster(work, ours, "torch-cka", peer, 1), f"Forward passes {duration(floor.seconds)}"
-    )
+    row = faster(images_label(count, side), ours, "torch-cka", peer, 1)
+    return row.beside("Forward passes", duration(floor.seconds))
 
 
 def run() -> Iterator[Row]:

@@ -1,12 +1,12 @@
 """ICA of mixed Laplace sources beside scikit-learn and Picard, with the Amari index of each."""
 
-import tracemalloc
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from harness import PEERS, Row, Timing, beside, duration, faster, in_turns, measure
+from figures import Row, faster, figure, within
+from harness import PEERS, Timing, in_turns, measure, peak_allocated
 
 ROWS, WIDTH, TOLERANCE = 180_000, 32, 1e-8
 MANY = 128
@@ -60,48 +60,45 @@ def extra_memory(x: np.ndarray, count: int, options: dict[str, Any]) -> float:
     from repcheck import ICA
 
     ICA(count, **options).fit(x)
-    tracemalloc.start()
-    ICA(count, **options).fit(x)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / x.nbytes
+    return peak_allocated(lambda: ICA(count, **options).fit(x)) / x.nbytes
 
 
-def memory_row(work: str, x: np.ndarray, count: int, options: dict[str, Any]) -> Row:
-    double, single = (extra_memory(x.astype(dtype), count, options) for dtype in ("f8", "f4"))
-    measured = f"{double:.2f} times float64 input; {single:.2f} times float32 input"
-    return Row(f"{work}, extra memory", measured, "at most 2", max(double, single) <= 2)
+def memory_row(case: str, x: np.ndarray, count: int, options: dict[str, Any]) -> Row:
+    shares = {name: extra_memory(x.astype(name), count, options) for name in ("float64", "float32")}
+    cells = {
+        f"Memory, {name}": figure(share, "{:.2f}", "highest") for name, share in shares.items()
+    }
+    return Row("A fit", cells, "≤2", max(shares.values()) <= 2, case)
 
 
 def race(work: str, mine: Timing, peer: str, theirs: Timing, target: float | None = None) -> Row:
     row = faster(work, mine, peer, theirs, target)
-    separation = f"Amari index {mine.result:.5f} against {theirs.result:.5f}"
-    return beside(row, separation)
+    return row.beside("Amari index", f"{mine.result:.5f} ({theirs.result:.5f})")
 
 
 def comparisons(rows: int, width: int, targets: tuple[float | None, float | None]) -> Iterator[Row]:
-    size = f"{rows:,} x {width}"
+    size = rows, width
     cube = measure(
         scikit_learn, rows, width, {"algorithm": "deflation", "fun": "cube"}, python=PEERS
     )
     default = measure(ours, rows, width, {})
-    yield race(f"Default, {size}", default, "scikit-learn's deflation, cube", cube, targets[0])
-    work, symmetric = f"Symmetric logcosh, {size}", measure(ours, rows, width, SYMMETRIC)
+    yield race(f"Default {size}", default, "scikit-learn", cube, targets[0])
+    work, symmetric = f"Symmetric {size}", measure(ours, rows, width, SYMMETRIC)
     parallel = measure(scikit_learn, rows, width, {}, python=PEERS)
-    yield race(work, symmetric, "scikit-learn's default", parallel, targets[1])
+    yield race(work, symmetric, "scikit-learn", parallel, targets[1])
     yield race(work, symmetric, "Picard", measure(picard, rows, width, python=PEERS))
 
 
 def run() -> Iterator[Row]:
     yield from comparisons(ROWS, WIDTH, (4, 3))
-    for name, options in {"Default": {}, "Symmetric logcosh": SYMMETRIC}.items():
+    for name, options in {"Default": {}, "Symmetric": SYMMETRIC}.items():
         calls = [(ours, rows, WIDTH, options) for rows in (ROWS, 4 * ROWS)]
-        short, long = (t.seconds for t in in_turns(*calls))
-        measured = f"{duration(long)}; {long / short:.1f} times as long"
-        yield Row(f"{name}, 4 times the rows", measured, "at most about 4", long / short <= 4.4)
+        short, long = in_turns(*calls)
+        work = str((4 * ROWS, WIDTH))
+        yield within(work, long, "a quarter of the rows", short.seconds, 4.4).in_case(name)
         yield memory_row(name, mixture(ROWS, WIDTH)[0], WIDTH, options)
     rng = np.random.default_rng(0)
     for rows, width in [(500, 20_000), (1000, 1000)]:
         x = mixture(rows, 5)[0] @ rng.normal(size=(5, width)) + rng.normal(size=(rows, width))
-        yield memory_row(f"5 components of {rows:,} x {width:,}", x, 5, {})
+        yield memory_row(f"5 of {rows, width}", x, 5, {})
     yield from comparisons(ROWS * WIDTH // MANY, MANY, (None, None))

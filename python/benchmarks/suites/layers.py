@@ -4,27 +4,15 @@ import inspect
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from harness import (
-    ROOT,
-    TORCH,
-    Row,
-    beside,
-    duration,
-    faster,
-    fits_in,
-    in_turns,
-    measure,
-    once,
-    repeated,
-    within,
-)
+from figures import Row, duration, faster, fits_in, timed, within
+from harness import ROOT, TORCH, Shape, Timing, in_turns, measure, once, repeated
 
-# Matrices in all, rows and columns. Compared as two sets, each model has half of the matrices.
-Shape = tuple[int, int, int]
+# Compared as two sets, each model has half of a shape's matrices.
 TALL = (12, 4000, 768)
 SPEED_UPS = {(16, 1000, 768): 2, TALL: 4, (16, 256, 16384): 1.5}
 ONE_SET, TWO_SETS, WIDE = (4, 4000, 768), (6, 4000, 768), (8, 1024, 4096)
@@ -139,6 +127,12 @@ def assignment(size: tuple[int, int]) -> Callable[[], Any]:
     return lambda: linear_sum_assignment(strengths, maximize=True)
 
 
+def against_exact(shape: Shape, ours: Timing, peer: Timing, exact: Any, target: float) -> Row:
+    errors = [np.abs(timing.result - exact).max() for timing in (ours, peer)]
+    row = faster(f"Linear CKA {label(shape)}", ours, "pytorch-cka", peer, target)
+    return row.beside("Largest error", "{:.0e} ({:.0e})".format(*errors))
+
+
 def against_pytorch_cka() -> Iterator[Row]:
     from definitions import linear_cka
 
@@ -149,12 +143,10 @@ def against_pytorch_cka() -> Iterator[Row]:
         calls = (two_sets, shape, {}), (pytorch_cka, shape, True), (pytorch_cka, shape, False)
         ours, *forms = in_turns(*calls, python=[sys.executable, TORCH, TORCH], least=3)
         peers[shape] = peer = min(forms, key=lambda timing: timing.seconds)
-        errors = [np.abs(timing.result - exact).max() for timing in (ours, peer)]
-        row = faster(f"`similarity` {label(shape)}", ours, "pytorch-cka", peer, target)
-        yield beside(row, f"Largest error {errors[0]:.0e} against {errors[1]:.0e}")
+        yield against_exact(shape, ours, peer, exact, target)
     ours, calls = measure(two_sets, TALL, {"permutations": 99}), repeated(peers[TALL], 100)
     work = f"99 permutations {label(TALL)}"
-    yield faster(work, ours, "100 times one call of pytorch-cka", calls, 50)
+    yield faster(work, ours, "100 times pytorch-cka", calls, 50)
 
 
 def against_scores() -> Iterator[Row]:
@@ -163,10 +155,10 @@ def against_scores() -> Iterator[Row]:
     for name in SHUFFLED_FOR_CHANCE:
         for sets, shape, size in (one_set, ONE_SET, ONE_SET), (two_sets, TWO_SETS, label(TWO_SETS)):
             ours, floor = in_turns((sets, shape, {"measure": name}), (bare, shape, name), least=2)
-            floor_name = f"the bare measure of all {shape[0]}"
-            yield within(f"`similarity` with `{name}` {size}", ours, floor_name, floor.seconds, 3)
+            row = within(f"Chance by shuffles {size}", ours, "the bare measure", floor.seconds, 3)
+            yield row.in_case(f"`{name}`")
     ours = once(two_sets, WIDE, {"measure": "pwcca"})
-    yield Row(f"`similarity` with `pwcca` {label(WIDE)}, one run", duration(ours.seconds))
+    yield timed(f"`pwcca` {label(WIDE)}, one run", ours.seconds)
 
 
 def neighbours() -> Iterator[Row]:
@@ -174,13 +166,13 @@ def neighbours() -> Iterator[Row]:
     ours, theirs = in_turns(*calls, python=[sys.executable, TORCH], least=3)
     # PyTorch settles close calls in single precision.
     np.testing.assert_allclose(ours.result, theirs.result, rtol=0, atol=1e-3)
-    work = f"`similarity` with `mutual_knn` {label(TALL)}"
+    work = f"`mutual_knn` {label(TALL)}"
     yield faster(work, ours, "PyTorch's `matmul` and `topk`", theirs, 1.5)
 
 
 def sparse() -> Iterator[Row]:
     def work(name: str, size: tuple[int, int]) -> str:
-        return f"`{name}`, two sparse {size[0]:,} x {size[1]}"
+        return f"Sparse `{name}` {2, *size}"
 
     def against_products(name: str, count: int, products: str) -> Row:
         calls = (sparse_measure, SPARSE, name), (sparse_products, SPARSE, count)
@@ -190,7 +182,7 @@ def sparse() -> Iterator[Row]:
     yield against_products("linear_cka", 3, "three SciPy products")
     row = against_products("matched_correlation", 1, "one SciPy product")
     matching = duration(measure(assignment, SPARSE).seconds)
-    yield beside(row, f"SciPy's `linear_sum_assignment` takes another {matching}")
+    yield replace(row, detail=f"{row.detail}. SciPy's assignment takes another {matching}")
     large = once(sparse_measure, LARGE_SPARSE, "linear_cka")
     yield fits_in(f"{work('linear_cka', LARGE_SPARSE)}, one run", large)
 

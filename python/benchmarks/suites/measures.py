@@ -3,13 +3,13 @@
 import itertools
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from harness import Row, beside, duration, faster, fits_in, in_turns, measure, once, within
-
-Shape = tuple[int, int, int]
+from figures import Row, faster, fits_in, within
+from harness import Shape, in_turns, measure, once
 
 SHAPE, HOMOLOGY_SHAPE, MANY_ROWS = (8, 2000, 256), (3, 500, 256), (2, 30_000, 32)
 # Their definitions take seconds or minutes, and are timed once.
@@ -37,10 +37,10 @@ OF_PAIRS = [
     "rsm_difference",
     "uniformity_difference",
 ]
-TOGETHER = [
-    ["cca", "pwcca", "gulp", "lin_reg", "linear_regression", "eigenspace_overlap"],
-    ["mutual_knn", "jaccard_knn", "rank_similarity", "second_order_cosine", "cknna"],
-]
+TOGETHER = {
+    "CCA-like": ["cca", "pwcca", "gulp", "lin_reg", "linear_regression", "eigenspace_overlap"],
+    "neighbour": ["mutual_knn", "jaccard_knn", "rank_similarity", "second_order_cosine", "cknna"],
+}
 
 
 def _workload(shape: Shape) -> list[np.ndarray]:
@@ -108,14 +108,12 @@ def race(name: str, shape: Shape = SHAPE, floor: str | None = None) -> Row:
         timing, theirs = measure(ours, name, shape), once(plain, name, shape)
         floors = [once(calls, floor, shape)] if floor else []
     np.testing.assert_allclose(timing.result, theirs.result, rtol=1e-8, atol=1e-8)
-    row = faster(f"`{name}` {shape}", timing, "its definition", theirs, 3)
+    row = faster("One measure", timing, "the definition", theirs, 3)
     if row.met or not floor:
-        return row
-    ratio = theirs.seconds / timing.seconds
-    return beside(
-        within(row.work, timing, f"its {floor}", floors[0].seconds, 1.2),
-        f"{ratio:.1f}x its definition ({duration(theirs.seconds)})",
-    )
+        return row.in_case(f"`{name}`")
+    floored = within(f"`{name}`", timing, f"its {floor}", floors[0].seconds, 1.2)
+    floored = replace(floored, detail=f"{floored.detail}; {row.detail}")
+    return floored.beside("To the definition", str(row.cells["Ratio"]))
 
 
 def run() -> Iterator[Row]:
@@ -123,8 +121,8 @@ def run() -> Iterator[Row]:
     yield from map(race, SLOW)
     yield race("rtd", HOMOLOGY_SHAPE, "calls of ripser")
     for name in OF_PAIRS:
-        yield fits_in(f"`{name}` {MANY_ROWS}", once(ours, name, MANY_ROWS), 1)
-    for names in TOGETHER:
+        yield fits_in(str(MANY_ROWS), once(ours, name, MANY_ROWS), 1).in_case(f"`{name}`")
+    for kind, names in TOGETHER.items():
         together, apart = in_turns((several, names, True), (several, names, False), least=3)
-        work = f"`similarity` of {', '.join(f'`{name}`' for name in names)} {SHAPE}"
+        work = f"{len(names)} {kind} measures in one `similarity`"
         yield faster(work, together, "a call for each", apart)

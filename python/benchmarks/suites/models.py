@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from harness import TORCH, Row, beside, duration, faster, in_turns
+from figures import Row, duration, faster, figure
+from harness import TORCH, in_turns
 
 LAYERS = [f"layer{stage}.{block}" for stage in (1, 2, 3, 4) for block in (0, 1)]
 BATCH = 64
@@ -58,11 +59,14 @@ def forward_passes(count: int, side: int) -> Callable[[], Any]:
     return run
 
 
+def images_label(count: int, side: int) -> str:
+    return f"{count:,} images of {side} x {side}"
+
+
 def run() -> Iterator[Row]:
     for count, side in WORKLOADS:
-        work = f"Two ResNet-18s, 8 blocks flattened, {count:,} images of {side} x {side}"
         calls = [(contender, count, side) for contender in (ours, torch_cka, forward_passes)]
         timing, peer, floor = in_turns(*calls, python=TORCH)
-        ratio = timing.seconds / floor.seconds
-        overhead = f"{ratio:.2f} of the forward passes ({duration(floor.seconds)})"
-        yield beside(faster(work, timing, "torch-cka", peer, 1), overhead)
+        row = faster(images_label(count, side), timing, "torch-cka", peer, 1)
+        row = row.beside("Forward passes", duration(floor.seconds))
+        yield row.beside("To those", figure(timing.seconds / floor.seconds, "{:.0%}"))

@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from harness import PEERS, Row, Timing, beside, duration, faster, in_turns
+from figures import Row, faster, timed
+from harness import PEERS, Timing, in_turns
 
-EEG, PATCHES = "14-channel EEG", "Patches of photographs"
+EEG, PATCHES = "EEG", "Patches"
 PATCH_COUNT, PATCH_SIDE = 30_000, 6
 SYMMETRIC, INFOMAX = {"algorithm": "symmetric", "contrast": "logcosh"}, {"algorithm": "infomax"}
 # It gives the unmixing matrix.
@@ -84,24 +85,25 @@ def bits_removed(x: np.ndarray, unmixing: np.ndarray) -> float:
 
 def races(name: str) -> Iterator[Row]:
     x = recording(name).astype(float)
-    size = f"{Path(name).stem}, {len(x):,} x {x.shape[1]}"
+    source = Path(name).stem
+    print(f"{source}: {len(x):,} x {x.shape[1]}")
 
     def bits(timing: Timing) -> str:
         return f"{bits_removed(x, np.array(timing.result)):.2f}"
 
     def race(work: str, mine: Timing, peer: str, theirs: Timing, target: float) -> Row:
-        row = faster(f"{size}: {work}", mine, peer, theirs, target)
-        return beside(row, f"{bits(mine)} bits against {bits(theirs)}")
+        row = faster(f"{source}: {work}", mine, peer, theirs, target)
+        return row.beside("Bits", f"{bits(mine)} ({bits(theirs)})")
 
     calls = [(ours, name, options) for options in ({}, SYMMETRIC, INFOMAX)]
     calls += [(scikit_learn, name), (picard, name, True), (picard, name, False)]
     default, symmetric, infomax, fastica, picard_o, likelihood = in_turns(
         *calls, python=[sys.executable] * 3 + [PEERS] * 3, least=3
     )
-    yield Row(f"{size}: cubic deflation", f"{duration(default.seconds)}. {bits(default)} bits")
-    yield race("symmetric logcosh", symmetric, "scikit-learn's default", fastica, 2)
-    yield race("symmetric logcosh", symmetric, "Picard-O", picard_o, 8)
-    yield race("Infomax", infomax, "Picard's extended Infomax", likelihood, 3)
+    yield timed(f"{source}: default", default.seconds).beside("Bits", bits(default))
+    yield race("symmetric", symmetric, "scikit-learn", fastica, 2)
+    yield race("symmetric", symmetric, "Picard-O", picard_o, 8)
+    yield race("Infomax", infomax, "Picard", likelihood, 3)
 
 
 def run() -> Iterator[Row]:

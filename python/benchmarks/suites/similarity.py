@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from harness import Row, faster, in_turns, measure, repeated, within
+from figures import Row, faster, within
+from harness import in_turns, measure, repeated
 
 SHAPE = (6, 2000, 96)
 CLOSED_FORMS = [
@@ -48,15 +49,13 @@ def fresh_process(code: str) -> Callable[[], Any]:
 
 def run() -> Iterator[Row]:
     ours = measure(front_door, "svcca", {"permutations": 100})
-    work = f"100 permutations of `svcca` {SHAPE}"
-    yield faster(
-        work, ours, "100 times one call of plain NumPy", repeated(measure(one_shuffle), 100), 8
-    )
+    shuffles = repeated(measure(one_shuffle), 100)
+    yield faster("100 permutations of `svcca`", ours, "100 times plain NumPy", shuffles, 8)
     for name, options in CLOSED_FORMS:
-        work = " ".join([f"`similarity` with `{name}`", *options.values(), str(SHAPE)])
         ours, floor = in_turns((front_door, name, options), (bare, name, options))
-        yield within(work, ours, "the bare measure", floor.seconds, 1.3)
+        row = within("Chance in closed form", ours, "the bare measure", floor.seconds, 1.3)
+        yield row.in_case(" ".join([f"`{name}`", *options.values()]))
     small = "import numpy, repcheck; repcheck.svcca(list(numpy.random.rand(2, 100, 10)))"
     ours, floor = in_turns((fresh_process, small), (fresh_process, "import scipy.linalg"))
-    work = "A fresh process: `import repcheck` and a small `svcca`"
+    work = "Start, import and a small `svcca`"
     yield within(work, ours, "`import scipy.linalg`", floor.seconds, 1.5)

@@ -30,16 +30,16 @@ from sklearn.linear_model import LinearRegression
 import alignment_oracle
 import definitions
 import repcheck
-from harness import ROOT, SPIN_SECONDS, Row, duration, has_enough
+from figures import Figure, Row, duration, figure
+from harness import ROOT, SPIN_SECONDS, Shape, has_enough
 from in_r import RProcess
 
-Shape = tuple[int, int, int]
 Mats = list[np.ndarray]
 # Our call, and the baseline's.
 Race = tuple[Callable[[], Any], Callable[[], Any]]
 
 SECONDS_FOR_EACH = 0.2
-TINY = (2, 50, 5)
+SIZES, TINY = ("tiny", "usual", "large"), (2, 50, 5)
 # Usual sizes, at which the slowest baseline takes a few seconds on ten times as much.
 MOMENTS, PAIRS_OF_ROWS, RUNS, TABLES = (4, 2000, 48), (4, 250, 64), (3, 3000, 16), (3, 10_000, 10)
 SIGNALS, REFITTED, FEATURES = (1, 20_000, 16), (1, 3000, 12), (1, 1000, 6)
@@ -353,27 +353,29 @@ def median_seconds(timed_run: Callable[[], float]) -> float:
     return statistics.median(times[1:])
 
 
-def cell(entry: Entry, shape: Shape, rng: np.random.Generator, r: RProcess) -> str:
+def row(work: str, entry: Entry, shape: Shape, rng: np.random.Generator, r: RProcess) -> Row:
     mats = draw_data(shape, rng)
     with warnings.catch_warnings(action="ignore"):  # tiny samples earn warnings
         ours, plain = (
             median_seconds(partial(timeit.Timer(call).timeit, 1)) for call in entry.race(mats)
         )
     ratio = np.format_float_positional(plain / ours, 2, fractional=False, trim="-")
-    measured = f"{shape if len(mats) > 1 else shape[1:]}: {duration(ours)}, {ratio}x"
-    if not entry.in_r:
-        return measured
-    in_r = r.prepare(entry.in_r[0], mats, components=source_count(shape[2]))
-    return f"{measured}, R {duration(median_seconds(in_r))}"
+    cells = {"Time": duration(ours), "Ratio": Figure(plain / ours, f"{ratio}x", "lowest")}
+    detail, from_r = f"{shape if len(mats) > 1 else shape[1:]} against {entry.baseline}", ""
+    if entry.in_r:
+        in_r = median_seconds(r.prepare(entry.in_r[0], mats, components=source_count(shape[2])))
+        detail, from_r = f"{detail}. R: {duration(in_r)}", figure(in_r / ours, "{:.0%}", "highest")
+    return Row(work, cells | {"From R": from_r}, case=entry.work, detail=detail)
 
 
 def run() -> Iterator[Row]:
     seed, listed = int(os.environ.get("SEED", 0)), list(entries())
     require_every_function(listed)
-    yield Row("Seed", str(seed))
+    measures = {f"`{name}`" for name in repcheck.list_measures()["measure"]}
     with closing(RProcess()) as r:
         for entry in listed:
             # A stream for each entry, so that adding one changes no other's sizes.
             rng = np.random.default_rng([seed, zlib.crc32(entry.work.encode())])
-            cells = [cell(entry, shape, rng, r) for shape in draw_shapes(entry.usual, rng)]
-            yield Row(f"{entry.work}, against {entry.baseline}", "<br>".join(cells))
+            kind = "Measures" if entry.work in measures else "Others"
+            for size, shape in zip(SIZES, draw_shapes(entry.usual, rng), strict=True):
+                yield row(f"{kind}, {size}" + f", seed {seed}" * bool(seed), entry, shape, rng, r)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from harness import Row, duration, fits_in, in_turns, measure, within
+from figures import Row, fits_in, timed, within
+from harness import in_turns, measure
 
 MATRICES, COLUMNS, ROWS = 4, 64, 3_000_000
 # The rows repeat this many, which is more than any cache holds and needs no time to generate.
@@ -55,16 +56,15 @@ def on_cluster(name: str) -> Callable[[], Any]:
 
 
 def run() -> Iterator[Row]:
-    size = f"{ROWS:,} rows of {MATRICES} x {COLUMNS}"
     for name, batch_sizes in {"svcca": (50_000, 10_000, 1000), "linear_cka": (10_000,)}.items():
         whole, *each = in_turns((in_memory, name), *((streamed, name, n) for n in batch_sizes))
         for batch_rows, ours in zip(batch_sizes, each, strict=True):
             np.testing.assert_allclose(ours.result, whole.result, rtol=0, atol=1e-7)
-            work = f"`{name}`, {size}, batches of {batch_rows:,}"
-            yield within(work, ours, "the time in memory", whole.seconds, 1.3)
-    yield fits_in(work, ours, 0.6)
+            work, case = f"`{name}` in batches", f"{batch_rows:,} rows"
+            yield within(work, ours, "in memory", whole.seconds, 1.3).in_case(case)
+    yield fits_in(work, ours, 0.6).in_case(case)
     cluster = measure(on_cluster, name)
     np.testing.assert_allclose(cluster.result, whole.result, rtol=0, atol=1e-7)
-    yield Row(f"`{name}`, {size}, Dask with 2 workers of 1 thread", duration(cluster.seconds))
+    yield timed(f"`{name}`, Dask with 2 workers", cluster.seconds)
     single = measure(streamed, name, 1, 10_000)
-    yield Row(f"One batch of one row of {MATRICES} x {COLUMNS}", duration(single.seconds / 10_000))
+    yield timed("A batch of one row", single.seconds / 10_000)

@@ -1,15 +1,14 @@
 """svcca against repsim, plain NumPy and the machine's own limits."""
 
-import tracemalloc
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from harness import PEERS, Row, duration, faster, in_turns, measure, within
+from figures import Row, faster, figure, timed, within
+from harness import PEERS, Shape, in_turns, measure, peak_allocated
 from in_r import RProcess
 
-Shape = tuple[int, int, int]
 LARGE = (12, 10_000, 512)
 
 
@@ -27,15 +26,7 @@ def dgemm(size: int) -> Callable[[], Any]:
 
 def extra_memory(shape: Shape) -> Callable[[], Any]:
     run = svcca("repcheck", shape)
-
-    def share_of_input() -> float:
-        tracemalloc.start()
-        run()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return peak / (8 * np.prod(shape, dtype=float))
-
-    return share_of_input
+    return lambda: peak_allocated(run) / (8 * np.prod(shape, dtype=float))
 
 
 def extreme(shape: Shape) -> Callable[[], Any]:
@@ -74,7 +65,7 @@ def run() -> Iterator[Row]:
             name, (ours, theirs) = "plain NumPy", in_turns(mine, other)
         else:
             name, ours, theirs = module, measure(*mine), measure(*other, python=PEERS)
-        return faster(f"`svcca` {summary} {shape}", ours, name, theirs, target)
+        return faster(str(shape) + ", Pillai" * (summary == "pillai"), ours, name, theirs, target)
 
     yield against("repsim", (6, 3000, 128), "yanai", 80)
     for summary in ("yanai", "pillai"):
@@ -85,14 +76,15 @@ def run() -> Iterator[Row]:
     large, in_r, product = in_turns((svcca, "repcheck", LARGE), (svcca_in_r, LARGE), (dgemm, 3000))
     rate, flops = 2 * 3000**3 / product.seconds, least_flops(LARGE)
     floor = f"{flops / 1e9:.0f} GFLOP at DGEMM's {rate / 1e9:.0f} GFLOP/s"
-    yield within(f"`svcca` yanai {LARGE}", large, floor, flops / rate, 1.4)
-    yield within("The same call from R", in_r, "Python's time", large.seconds, 1.1)
+    yield within(str(LARGE), large, floor, flops / rate, 1.4)
+    yield within("The same from R", in_r, "Python", large.seconds, 1.1)
 
     few, many = (6, 30_000, 128), (6, 300_000, 128)
     short, long = in_turns((svcca, "repcheck", few), (svcca, "repcheck", many))
-    yield within(f"`svcca` {many}", long, "a tenth of the rows", short.seconds, 11)
+    yield within(str(many), long, "a tenth of the rows", short.seconds, 11)
     for shape in (few, many):
         share = measure(extra_memory, shape).result
-        yield Row(f"Extra memory at {shape}", f"{share:.2f} of the input", "at most 1", share <= 1)
+        cells = {"Memory": figure(share, "{:.2f}")}
+        yield Row("(6, n, 128)", cells, "≤1", share <= 1, case=f"{shape[1]:,}")
     for shape in [(2, 64, 200_000), (2, 2_000_000, 16)]:
-        yield Row(f"`svcca` {shape}, normal data", duration(measure(extreme, shape).seconds))
+        yield timed("Normal data", measure(extreme, shape).seconds).in_case(str(shape))

@@ -5,26 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from harness import PEERS, Row, Timing, duration, faster, fits_in, in_turns, measure
-
-Shape = tuple[int, int, int]
+from figures import Row, faster, fits_in, within
+from harness import PEERS, Shape, Timing, in_turns, measure
+from suites.measures import ours, plain
 
 BOUNDED = ["cka", "distance_correlation", "mutual_knn", "jaccard_knn", "second_order_cosine"]
 # Four times the rows may take this many times as long, and still count as linear.
 LINEAR_GROWTH = 5.0
-
-
-def _workload(shape: Shape) -> list[np.ndarray]:
-    from definitions import workload
-
-    return workload(*shape)
-
-
-def ours(name: str, shape: Shape) -> Callable[[], Any]:
-    import repcheck
-
-    mats = _workload(shape)
-    return lambda: getattr(repcheck, name)(mats).tolist()
 
 
 def ours_wide(shape: Shape) -> Callable[[], Any]:
@@ -41,17 +28,12 @@ def plain_wide(shape: Shape) -> Callable[[], Any]:
     return lambda: definitions.linear_cka([x.astype(float) for x in mats]).tolist()
 
 
-def plain(name: str, shape: Shape) -> Callable[[], Any]:
-    import definitions
-
-    mats = _workload(shape)
-    return lambda: getattr(definitions, name)(mats).tolist()
-
-
 def repsim_cka(shape: Shape) -> Callable[[], Any]:
     import repsim
 
-    mats = _workload(shape)
+    from definitions import workload
+
+    mats = workload(*shape)
     return lambda: repsim.cka(mats).tolist()
 
 
@@ -59,7 +41,9 @@ def rsatoolbox_rsa(shape: Shape) -> Callable[[], Any]:
     from rsatoolbox.data import Dataset
     from rsatoolbox.rdm import calc_rdm, compare
 
-    mats = _workload(shape)
+    from definitions import workload
+
+    mats = workload(*shape)
 
     def run() -> Any:
         rdms = calc_rdm([Dataset(x) for x in mats], method="correlation")
@@ -76,7 +60,7 @@ def _race(name: str, shape: Shape, peer: str, theirs: Timing, target: float) -> 
 
 def races() -> Iterator[Row]:
     shape = 8, 1000, 64
-    yield _race("cka", shape, "repsim 0.1.5", measure(repsim_cka, shape, python=PEERS), 100)
+    yield _race("cka", shape, "repsim", measure(repsim_cka, shape, python=PEERS), 100)
     shape = 8, 3700, 128
     yield _race("cka", shape, "plain NumPy", measure(plain, "cka", shape), 8)
     shape = 8, 1900, 128
@@ -87,18 +71,13 @@ def races() -> Iterator[Row]:
 def many_rows() -> Iterator[Row]:
     shape = 3, 30000, 32
     for name in BOUNDED:
-        yield fits_in(f"`{name}` {shape}", measure(ours, name, shape), 1)
+        yield fits_in(str(shape), measure(ours, name, shape), 1).in_case(f"`{name}`")
 
 
 def linear() -> Iterator[Row]:
     few, many = in_turns(*((ours, "linear_cka", (4, rows, 64)) for rows in (250_000, 1_000_000)))
-    growth = many.seconds / few.seconds
-    yield Row(
-        "`linear_cka` (4, 1000000, 64)",
-        f"{duration(many.seconds)}; {growth:.1f}x the time for a quarter of the rows",
-        f"linear (at most {LINEAR_GROWTH:g}x)",
-        growth <= LINEAR_GROWTH,
-    )
+    work = "`linear_cka` (4, 1000000, 64)"
+    yield within(work, many, "a quarter of the rows", few.seconds, LINEAR_GROWTH)
     shape = 4, 500, 100_000
     timing, theirs = measure(ours_wide, shape), measure(plain_wide, shape)
     np.testing.assert_allclose(timing.result, theirs.result, rtol=0, atol=1e-7)
