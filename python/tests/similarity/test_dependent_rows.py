@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy import fft
 from sklearn import datasets
 
+import definitions
 import repcheck
 from dependent_rows import autoregressive, conditions, noisy_copy, subjects
 from repcheck import similarity
@@ -246,3 +248,91 @@ def test_intervals_cover_where_rows_are_alike(kind):
 def test_refusals(options, cause):
     with pytest.raises(repcheck.InputError, match=cause):
         similarity(list(np.random.default_rng(0).normal(size=(2, 60, 3))), **options)
+
+
+def jumping(rng, places, rows=300, width=6):
+    classes = np.searchsorted(places, np.arange(rows), side="right")
+    return subjects(rng, classes, width)
+
+
+@pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine, datasets.load_digits])
+def test_data_sorted_by_class_gets_the_answer_of_its_shuffle(load):
+    x, classes = load(return_X_y=True)
+    results = [
+        similarity(*np.array_split(x[order], 2, axis=1), permutations=99)
+        for order in (
+            np.argsort(classes, kind="stable"),
+            np.random.default_rng(0).permutation(len(x)),
+        )
+    ]
+    for result in results:
+        assert not result.series and result.p_value == 0.01 and result.chance == 0
+
+
+@given(seed=st.integers(0, 999), count=st.integers(2, 6))
+def test_rows_are_sorted_only_if_all_matrices_leap_together(seed, count):
+    rng = np.random.default_rng(seed)
+    places = np.sort(rng.choice(np.arange(20, 280, 20), count, replace=False))
+    x, y, elsewhere = (jumping(rng, own, width=12) for own in (places, places, places + 10))
+    assert not similarity([x, y]).series
+    assert similarity([x, y, elsewhere]).series
+
+
+def test_series_that_leap_on_their_own_are_seldom_significant():
+    def draw(rng):
+        return [jumping(rng, np.sort(rng.choice(300, 4, replace=False))) for _ in "xy"]
+
+    assert rate(draw, 60, permutations=19) <= 0.12
+
+
+def test_recordings_that_were_joined_stay_a_series():
+    rng = np.random.default_rng(0)
+    x, y = (5 * jumping(rng, [100, 200]) + 9 * autoregressive(rng, 0.7, 300, 6) for _ in "xy")
+    assert similarity(x, y).series
+
+
+def mean_correlation(x, y):
+    assert x.min() > 0 and y.min() > 0
+    return np.abs(np.corrcoef(np.log(x).T, np.log(y).T)[:6, 6:]).mean()
+
+
+@pytest.mark.parametrize(
+    ("phi", "rows", "options"),
+    [
+        (0.7, 300, {}),
+        (1, 150, {}),
+        (1, 150, {"debiased": False}),
+        (0.7, 300, {"measure": "cca"}),
+        (1, 150, {"measure": "cca"}),
+        (1, 80, {"measure": "rsa"}),
+        (1, 80, {"measure": mean_correlation}),
+        (1, 150, {"groups": np.arange(150) // 50}),
+        (0.9, 150, {"groups": np.arange(150) % 3}),
+    ],
+)
+def test_the_chance_of_a_series_is_what_unrelated_series_score(phi, rows, options):
+    rng = np.random.default_rng(0)
+    draws = [[np.exp(autoregressive(rng, phi, rows, 6) / 100) for _ in "xy"] for _ in range(20)]
+    results = [similarity(x, y, permutations=1, **options) for x, y in draws]
+    scores, chance = np.mean([(r.values, r.chance) for r in results], axis=0).ravel()
+    assert chance == pytest.approx(scores, rel=0.2)
+
+
+@pytest.mark.parametrize("debiased", [True, False])
+def test_the_closed_chance_of_a_series_is_the_mean_over_its_surrogates(debiased):
+    rng = np.random.default_rng(0)
+    x, y = autoregressive(rng, 1, 120, 90), autoregressive(rng, 0.8, 120, 3)
+    terms, signs = fft.dct(y, axis=0), rng.choice([-1, 1], (400, 120, 1))
+    scores = [
+        definitions.linear_cka([x, fft.idct(terms * s, axis=0)], debiased)[0, 1] for s in signs
+    ]
+    assert similarity(x, y, debiased=debiased).chance == pytest.approx(np.mean(scores), rel=0.05)
+
+
+def test_the_chance_of_fitted_svcca_is_what_unrelated_walks_get():
+    rng = np.random.default_rng(0)
+    walks = ([autoregressive(rng, 1, 150, 4) for _ in "xy"] for _ in range(15))
+    fits = [repcheck.SVCCA(variance=1).fit(x, y) for x, y in walks]
+    np.testing.assert_allclose(
+        *np.mean([(f.correlations_, f.chance_) for f in fits], axis=0), atol=0.07
+    )

@@ -7,11 +7,11 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from .._inputs.dependence import Dependence
 from .._inputs.matrix import Matrix, MatrixSet
 from .._inputs.series import TINY, Runs
+from .._inputs.surrogates import cosine_terms, with_random_signs
 from .._maps.maps import mean_score
 from .._maps.runs import Pair
 from .._runtime.arrays import Floats, Indices
@@ -214,9 +214,6 @@ def _with_flipped_cosines(
 ) -> Iterator[MatrixSet]:
     """Give each term of a run's cosine transform a random sign.
 
-    These terms are independent for a random walk, and nearly so for a stationary series. A
-    circular shift would break a walk where its ends meet, and understate its chance.
-
     A run keeps its mean. But walks that set out together share their start instead, which a map
     with no intercept can use. They keep that, and show by starts that differ less than the means.
     """
@@ -224,18 +221,17 @@ def _with_flipped_cosines(
     firsts = [matrix.block(slice(1)) for matrix in matrices]
 
     def transformed(run: int) -> Any:
-        return fft.dct(matrices[run].dense() - firsts[run], axis=0, norm="ortho")
+        return cosine_terms(matrices[run].dense() - firsts[run])
 
     def flipped(run: int) -> Matrix:
-        values = fft.idct(terms[run] * signs[run], axis=0, norm="ortho", overwrite_x=True)
+        values = with_random_signs(terms[run], streams[run])
         values += firsts[run] - values[0] * keeps_start
         return replace(matrices[run], values=values)
 
     terms = parallel_map(transformed, range(len(matrices)), "Shuffling", size)
     means = [first + own[0] / np.sqrt(len(own)) for first, own in zip(firsts, terms, strict=True)]
     keeps_start = drifts and np.hstack(firsts).var() < _CLOSER * np.hstack(means).var()
+    streams = rng.spawn(len(matrices))
     while True:
-        signs = rng.choice([-1.0, 1.0], (len(matrices), matrices.n_rows, 1))
-        signs[:, 0] = 1
         runs = parallel_map(flipped, range(len(matrices)), "Shuffling", size)
         yield MatrixSet(tuple(runs), matrices.labels)

@@ -15,11 +15,11 @@ from .._inputs.dependence import Dependence, read_dependence
 from .._inputs.matrix import Matrix, MatrixSet
 from .._inputs.samples import labels_of_tokens
 from .._inputs.series import MOST_COLUMNS, is_recording
+from .._inputs.sorting import is_only_sorted
 from .._maps.runs import Pair
 from .._runtime.dialect import spell
 from .._runtime.errors import InputError
 from .._runtime.forks import cached_property
-from .recordings import is_only_sorted
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +86,10 @@ class Data:
 def dependence_of(
     matrices: MatrixSet, pairs: list[Pair], series: Any, clusters: Any, may_be_sorted: bool = True
 ) -> Dependence:
-    """As `similarity` reads it, but rows that are only sorted by class are no series."""
+    """As `similarity` reads it. But runs of sorted data are known to be sorted alike."""
     clusters = labels_of_tokens(matrices, None, clusters)[1]
     matrices = matrices.each(_fullest_columns)
-    found = read_dependence(matrices, np.array(pairs), None, clusters, series)
+    found = read_dependence(matrices, np.array(pairs), None, clusters, series, may_be_sorted=False)
     # Most runs decide, since one in several may seem to be sorted, or not to be, by accident.
     is_unsure = found.series and series is None and may_be_sorted
     if is_unsure and 2 * sum(map(is_only_sorted, matrices)) > len(matrices):

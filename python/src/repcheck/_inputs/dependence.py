@@ -22,6 +22,7 @@ from .conditions import less_group_means, runs_by_group, without_conditions
 from .labels import row_codes
 from .matrix import Matrix, MatrixSet
 from .series import Runs, drift_window, is_recording, is_serial, steps
+from .sorting import are_sorted_alike
 from .squares import distances_among
 
 # About as many as `is_serial` reads.
@@ -36,7 +37,12 @@ SHORT_SERIES = 60
 
 
 def read_dependence(
-    mats: MatrixSet, pairs: Indices, groups: Any = None, clusters: Any = None, series: Any = None
+    mats: MatrixSet,
+    pairs: Indices,
+    groups: Any = None,
+    clusters: Any = None,
+    series: Any = None,
+    may_be_sorted: bool = True,
 ) -> "Dependence":
     """For `series=None`, rows are a series if they are one in both matrices of any of `pairs`.
 
@@ -49,25 +55,28 @@ def read_dependence(
     if clusters is not None or series is False:
         return dependence
 
-    def is_series(some: MatrixSet, runs: Runs) -> bool:
+    def serial_pairs(some: MatrixSet, runs: Runs) -> Indices:
         def holds(index: int) -> bool:
             is_asked = series or not mats[index].holds_dissimilarities
             return is_asked and is_serial(some[index].as_features(), runs, len(some))
 
         # A thread would have a stream of its own on a device.
         work = 0 if some.device else min(some.n_rows, _SAMPLED_ROWS) * min(some.widths)
-        return bool(_both(pairs, holds, work).any())
+        return pairs[_both(pairs, holds, work)]
 
     if (labels := dependence.groups) is not None and (np.diff(labels) < 0).any():
         # Groups that take turns may label the time points of one series.
         timeline = Dependence(mats.n_rows, series=True, conditions=labels)
-        if is_series(mats, timeline.runs):
+        if serial_pairs(mats, timeline.runs).size:
             rest = mats.each(lambda matrix: less_group_means(matrix, dependence.runs))
-            if is_series(rest, timeline.runs) and not runs_by_group(rest, dependence.runs):
+            if serial_pairs(rest, timeline.runs).size and not runs_by_group(rest, dependence.runs):
                 return timeline.with_drift_of(rest, pairs)
-    if series or is_series(mats, dependence.runs):
-        return replace(dependence, series=True).with_drift_of(mats, pairs)
-    return dependence
+    if not series:
+        serial = [mats[index] for index in np.unique(serial_pairs(mats, dependence.runs))]
+        # Groups would make any matrices leap together.
+        if not serial or (may_be_sorted and groups is None and are_sorted_alike(serial)):
+            return dependence
+    return replace(dependence, series=True).with_drift_of(mats, pairs)
 
 
 def words_for_unasked_series(mats: MatrixSet, pairs: Indices) -> tuple[str, ...]:
@@ -135,6 +144,11 @@ class Dependence:
         is_reversed = self.series and not self.is_shifted
         return bool(self.window) or is_reversed or self.conditions is not None
 
+    @property
+    def needs_surrogates(self) -> bool:
+        """Whether no order of the rows is like an unrelated series, as for a chance level."""
+        return bool(self.window) or self.conditions is not None
+
     @cached_property
     def runs(self) -> Runs:
         return Runs.of(self.n_rows, self.groups)
@@ -188,6 +202,16 @@ class Dependence:
             shifts = cycle([*(1 + rng.permutation((1 + (count < SHORT_SERIES)) * count - 1)), 0])
             return (np.roll(rows[:: -1 if shift >= count else 1], -shift) for shift in shifts)
         return map(self._moved_runs if self.series else self._shuffled, repeat(rng))
+
+    def unrelated_orders(self, rng: np.random.Generator) -> Iterator[Indices]:
+        """For a chance level. A series is shifted far, or some of a relation would be left."""
+        if not self.series:
+            return self.orders(rng)
+        _, run, start, length = self.runs
+        steps_in = np.arange(self.n_rows) - start
+        shares = (rng.uniform(1 / 8, 7 / 8, run[-1] + 1)[run] for _ in repeat(None))
+        shifts = (np.rint(share * length).astype(np.intp) for share in shares)
+        return (self.runs.order(start + (steps_in + shift) % length) for shift in shifts)
 
     def _shuffled(self, rng: np.random.Generator) -> Indices:
         if self.clusters is None:

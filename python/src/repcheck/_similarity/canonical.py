@@ -10,9 +10,10 @@ import numpy as np
 from .._inputs.checks import check_same_rows
 from .._inputs.column_names import are_counted
 from .._inputs.containers import unpack
-from .._inputs.dependence import read_dependence
+from .._inputs.dependence import Dependence, read_dependence
 from .._inputs.estimators import read_matching
 from .._inputs.matrix import Matrix
+from .._inputs.surrogates import surrogates
 from .._measures.cca import SVCCA
 from .._moments.bases import Form
 from .._moments.projecting import projected, signs_of_largest
@@ -90,15 +91,7 @@ def fit_canonical(
     require_memory(8 * count * 3 * sum(ranks), "Holding the leading components", "Use fewer rows.")
     a, b = parallel_map(Form.rows, bases, "Preparing", count * sum(ranks))
     left, correlations, right = np.linalg.svd(a.T @ b, full_matrices=False)
-    if (kept := rows.movable_rows) is not None:
-        a, b = (np.linalg.qr(basis[kept] - basis[kept].mean(axis=0)).Q for basis in (a, b))
-        rows = rows.take(kept)
-    shuffles = islice(
-        rows.orders(rng), min(_MOST_SHUFFLES, -(-_SHUFFLED_CORRELATIONS // min(ranks)))
-    )
-    nulls = parallel_map(
-        lambda order: np.linalg.svdvals(a.T @ b[order]), shuffles, "Shuffling", a.size * ranks[1]
-    )
+    nulls = _unrelated_correlations(a, b, rows, rng)
     directions = [
         _in_own_columns(*side) * np.sqrt(count - 1)
         for side in zip(mats, bases, (left, right.T), strict=True)
@@ -122,6 +115,26 @@ def fit_canonical(
         (first, second),
         summary_type,
     )
+
+
+def _unrelated_correlations(
+    a: Floats, b: Floats, rows: Dependence, rng: np.random.Generator
+) -> list[Floats]:
+    count = min(_MOST_SHUFFLES, -(-_SHUFFLED_CORRELATIONS // min(a.shape[1], b.shape[1])))
+    if (kept := rows.movable_rows) is not None:
+        a, b, rows = _basis_of(a[kept]), _basis_of(b[kept]), rows.take(kept)
+
+    def correlations(draw: Any) -> Floats:
+        if not rows.needs_surrogates:
+            return np.linalg.svdvals(a.T @ b[draw])
+        return np.linalg.svdvals(a.T @ _basis_of(next(surrogates(b, rows, draw))))
+
+    draws = rng.spawn(count) if rows.needs_surrogates else islice(rows.unrelated_orders(rng), count)
+    return parallel_map(correlations, draws, "Shuffling", a.size * b.shape[1])
+
+
+def _basis_of(columns: Floats) -> Floats:
+    return np.linalg.qr(columns - columns.mean(axis=0)).Q
 
 
 def _mean(matrix: Matrix, basis: Form) -> Floats:

@@ -133,6 +133,8 @@ class Scoring:
         above = self._beats(with_own(evidence.values, values), fields["chance"])
         if tests:
             fields["calibrated"][~between & above & ~np.isnan(row.best)] = 1
+        if self.dependence.window:  # its steps are tested, and may agree where its drifts do not
+            above[between] = ~np.isnan(evidence.values)
         above[between] &= (
             tests["p_adjusted"] <= LEVEL if tests else tested_on.above_chance(self._test_rng)
         )

@@ -33,6 +33,7 @@ from .nulls import (
     rounding,
     shuffled_chance,
 )
+from .series_chance import chance_of_surrogates, linear_cka_of_spectra
 
 _LINEAR = MEASURES["linear_cka"]
 _BOUND_LEVEL, _SAMPLED_STEPS = 0.0025, 100
@@ -175,8 +176,10 @@ class Evidence:
     def chance(self, pairs: Indices, nulls: Floats, rng: np.random.Generator) -> Floats:
         """`nulls` are those of the own pairs, which leave out a matrix with itself."""
         prepared, dependence = self.prepared, self.dependence
-        if not dependence.is_grouped and (closed := prepared.chance(pairs)) is not None:
+        if not dependence.is_grouped and (closed := self._closed_chance(pairs)) is not None:
             return closed
+        if dependence.needs_surrogates:
+            return chance_of_surrogates(self.measure, self.mats, pairs, dependence, rng)
         chance, between = np.empty(len(pairs)), pairs[:, 0] != pairs[:, 1]
         chance[between] = mean_null(nulls)
         rest = ~between | (len(nulls) < CHANCE_SHUFFLES or dependence.series)
@@ -185,9 +188,19 @@ class Evidence:
         if dependence.clusters is not None:  # of like sizes, each counts as one row
             counts = np.bincount(dependence.clusters)
             sizes = sizes * counts.sum() / (counts @ counts)
-        shuffle = partial(null_scores, prepared, dependence.without_series.orders(rng))
+        shuffle = partial(null_scores, prepared, dependence.unrelated_orders(rng))
         chance[rest] = shuffled_chance(shuffle, pairs[rest], sizes, self.row.lower_is_alike)
         return chance
+
+    def _closed_chance(self, pairs: Indices) -> Floats | None:
+        if not self.dependence.series:
+            return self.prepared.chance(pairs)
+        mats = self.mats
+        is_dense = all(isinstance(matrix.values, np.ndarray) for matrix in mats)
+        if not (isinstance(self.measure, LinearCKA) and is_dense):
+            return None
+        totals, squares, _ = self.prepared.variance_sums().T
+        return linear_cka_of_spectra(mats, pairs, totals**2 / squares, self.measure.is_debiased)
 
     def owed_to_dependence(self, job: Job, rng: np.random.Generator) -> Floats | None:
         """What the pairs score when their independent parts are paired at random.
