@@ -70,7 +70,7 @@ def chance_of_surrogates(
         _like(matrix, dependence, isinstance(measure, OwnFunction), stream)
         for matrix, stream in zip(kept.matrices[len(lefts) :], rng.spawn(len(rights)), strict=True)
     ]
-    job, nulls = Job(share_of_pairs(places, len(kept))), []
+    job, nulls = Job(share_of_pairs(places, len(kept)), 0, dependence), []
     rounds = int(np.clip(_ROUNDS_VALUES // size, _FEWEST_ROUNDS, CHANCE_SHUFFLES))
     for _ in progress(range(rounds), rounds, "Shuffling"):
         drawn = parallel_map(next, endless, "Shuffling", 8 * size)
