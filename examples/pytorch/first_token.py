@@ -1,4 +1,4 @@
-"""Is distilgpt2's middle layer or its last more like a sentence encoder? The first token matters.
+"""Is distilgpt2's middle layer or its last more like a sentence encoder?
 
 Usage: first_token.py [PICTURE]. Downloads both models from Hugging Face.
 """
@@ -21,15 +21,18 @@ def layers_of(name: str, layers: str, **options: int) -> dict:
 
 
 encoder, embedding = layers_of(MINILM, "encoder.layer.*"), "encoder.layer.5"
+language = {
+    "By default": layers_of(GPT2, "h.*"),
+    "With the first token": layers_of(GPT2, "h.*", skip_first=0),
+}
 figure, axes = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
-for ax, skipped, title in zip(axes, (0, 1), ("All tokens", "Without the first"), strict=True):
-    language = layers_of(GPT2, "h.*", skip_first=skipped)
+for ax, (title, layers) in zip(axes, language.items(), strict=True):
     # The sentences are sorted by length, but are no series.
-    result = repcheck.similarity(language, encoder, interval=0.95, series=False)
+    result = repcheck.similarity(layers, encoder, interval=0.95, series=False)
     print(title, result.difference(("h.2", embedding), ("h.5", embedding)), sep="\n")
     result.plot(ax=ax).set(title=title, ylabel="distilgpt2", xlabel="all-MiniLM-L6-v2")
 
-shares = repcheck.sample_disagreement(language["h.2"], encoder[embedding])
+shares = repcheck.sample_disagreement(language["By default"]["h.2"], encoder[embedding])
 for row in shares.argsort()[::-1][:3]:
     print(f"{shares[row] / shares.mean():.1f} times the mean share: {sentences[row]}")
 figure.savefig(sys.argv[1] if sys.argv[1:] else "first-token.png", dpi=80)

@@ -50,8 +50,9 @@ def assert_same(actual, expected):
 def test_padding_changes_nothing(sentences, kind, pool, side):
     model = TEXT_MODELS[kind]()
     batches = [padded(sentences[:4], side=side), padded(sentences[4:], 13, side)]
-    layers = capture(model, batches, pool=pool)
-    assert_same(layers, capture(model, [s[None] for s in sentences], list(layers), pool))
+    layers = capture(model, batches, pool=pool, skip_first=0)
+    alone = [s[None] for s in sentences]
+    assert_same(layers, capture(model, alone, list(layers), pool, skip_first=0))
 
 
 @pytest.mark.parametrize("kind", TEXT_MODELS)
@@ -60,7 +61,7 @@ def test_the_default_layers_hold_the_hidden_states(sentences, kind):
     first_block = {"bert": "encoder.layer.0", "gpt2": "transformer.h.0", "llama": "layers.0"}[kind]
     states = [model(s[None], output_hidden_states=True).hidden_states[1] for s in sentences]
     expected = torch.cat([state.mean(dim=1) for state in states]).detach()
-    layers = capture(model, [padded(sentences)])
+    layers = capture(model, [padded(sentences)], skip_first=0)
     np.testing.assert_allclose(layers[first_block], expected, atol=1e-5)
     assert len(layers) <= 5
 
@@ -205,11 +206,19 @@ class Wrapper(nn.Module):
 @pytest.mark.parametrize("form", [dict, lambda batch: tuple(batch.values())])
 def test_padding_changes_nothing_inside_a_wrapper(sentences, kind, form):
     model = Wrapper(kind, 0)
-    layers = capture(model, [form(padded(sentences, 10, "left"))])
-    assert_same(layers, capture(model, [padded([s]) for s in sentences], list(layers)))
+    layers = capture(model, [form(padded(sentences, 10, "left"))], skip_first=0)
+    assert_same(
+        layers, capture(model, [padded([s]) for s in sentences], list(layers), skip_first=0)
+    )
 
 
 @pytest.mark.parametrize("pool", ["mean", "flatten", "positions"])
 def test_a_layer_that_reads_padding_is_refused(sentences, pool):
     with pytest.raises(InputError, match='Padding changes the output of layer "head"'):
-        capture(Wrapper("gpt2", -1), [padded(sentences, side="left")], ["body", "head"], pool)
+        capture(
+            Wrapper("gpt2", -1),
+            [padded(sentences, side="left")],
+            ["body", "head"],
+            pool,
+            skip_first=0,
+        )

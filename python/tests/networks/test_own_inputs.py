@@ -316,6 +316,7 @@ def test_a_first_token_that_dwarfs_the_others_is_named():
     with pytest.warns(RepcheckWarning, match='layer "output" of the model.*skip_first=1') as told:
         capture(nn.Identity(), x.split(5))
     assert len(told) == 1
+    assert capture(nn.Identity(), x.split(5), skip_first=0)["output"].max() > 10
     for options in {"skip_first": 1}, {"pool": "last"}:
         assert capture(nn.Identity(), x.split(5), **options)["output"].max() < 10
 

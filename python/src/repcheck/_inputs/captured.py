@@ -185,6 +185,16 @@ def load_layers(folder: str | Path) -> dict[str, np.ndarray]:
     return {label: layer for _, label, layer in sorted(found, key=lambda entry: entry[0])}
 
 
+def advice_for_tokens(fewer: Indices | None, more: Indices | None) -> str | None:
+    """From the samples of two matrices' rows, if each sample has one row more in the second."""
+    if fewer is None or more is None or not np.array_equal(fewer, more[1:][np.diff(more) == 0]):
+        return None
+    return (
+        "One has a token fewer in each sample, as capture leaves out the first of a causal model. "
+        "Take x[x.positions > 0] of the other, or capture both with skip_first=1."
+    )
+
+
 def read_notes(data: Any) -> tuple[float, Indices | None]:
     """The precision, or 0, and the rows' samples, if `data` is a captured layer."""
     if not isinstance(data, np.ndarray):

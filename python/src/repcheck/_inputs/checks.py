@@ -14,6 +14,7 @@ from .._runtime.dialect import literal, position, spell
 from .._runtime.errors import InputError, InputTypeError
 from .._runtime.memory import require_room_for_pairs
 from .._runtime.threads import parallel_map
+from .captured import advice_for_tokens
 from .containers import is_data_frame, unpack
 from .dissimilarities import read_square, unpack_either
 from .identifiers import check_not_numbered
@@ -154,6 +155,7 @@ def check_same_rows(matrices: Sequence[Matrix]) -> None:
             pair = sorted([first, matrix], key=lambda one: one.n_rows)
             if count_of_samples(pair[1].n_rows) == pair[0].n_rows:
                 hint = advice_for_pairs(pair[1]) or hint
+            hint = advice_for_tokens(pair[0].samples, pair[1].samples) or hint
             raise InputError(
                 f"The row counts differ: {first.name} has {first.n_rows} rows and {matrix.name} "
                 f"has {matrix.n_rows}. Every matrix needs one row per sample, for the same "

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._inputs.captured import with_notes
 from .._runtime.dialect import listing, literal
-from .._runtime.errors import InputError, InputTypeError
+from .._runtime.errors import InputError, InputTypeError, warn
 from .batches import SameBatches, batch_count, check_batches
 from .layers import Layers
 from .mix_ups import MixUps
@@ -23,7 +23,8 @@ from .probe import Probe, is_module
 from .reading import Read, reading
 from .stores import Store, open_store
 
-_DEFAULTS = {"layers": None, "pool": "mean", "skip_first": 0, "prepare": None, "feature_axis": None}
+_DEFAULTS = dict.fromkeys(["layers", "pool", "skip_first", "prepare", "feature_axis"])
+_DEFAULTS["pool"] = "mean"
 
 
 def capture(
@@ -33,7 +34,7 @@ def capture(
     pool: Pool | Mapping[Any, Pool] = "mean",
     *,
     prepare: Prepare | Mapping[Any, Prepare] = None,
-    skip_first: int | Mapping[Any, int] = 0,
+    skip_first: int | Mapping[Any, int] | None = None,
     folder: str | Path | None = None,
     feature_axis: int | Mapping[Any, int] | None = None,
 ) -> dict[str, np.ndarray]:
@@ -64,9 +65,11 @@ def capture(
     prepare : function, optional
         From one raw batch, such as a list of sentences, to a batch as above: a tokenizer, say.
         Models that share it get the same result.
-    skip_first : int, default 0
+    skip_first : int, optional
         Leave out so many leading tokens of each sample, such as class and register tokens. Layers
-        with a grid of pixels keep them all.
+        with a grid of pixels keep them all. By default 1 for a model with causal attention, such
+        as GPT-2, whose first token would carry the scores, and a warning says so. It is 0 for any
+        other model, for ``pool="first"`` and for a pool function.
     folder : str or Path, optional
         Write each layer to ``<folder>/<layer>.npy``, or ``<folder>/<name>/<layer>.npy``, batch by
         batch, and return memory maps. `load_layers` opens them again.
@@ -116,6 +119,12 @@ def capture(
             del probe
             if loaded() is not None:  # it refers to itself, as with accelerate's hooks
                 gc.collect()
+        if shortened := [options.owner for options in models if options.pooling.drops_unasked]:
+            warn(
+                f"The first token is left out for {listing(shortened, 4)}, since under causal "
+                "attention it would carry the scores. Pass skip_first=1 for the same with no "
+                "warning, or skip_first=0 to keep it."
+            )
         return _labelled(captured, paths)
 
 

@@ -46,7 +46,8 @@ class Options:
         self.layers, self.prepare, self.feature_axis = layers, prepare, feature_axis
         self.pooling = Pooling(
             pool if callable(pool) else choice("pool", pool, POOLINGS),
-            whole_number("skip_first", skip_first, minimum=0),
+            0 if skip_first is None else whole_number("skip_first", skip_first, minimum=0),
+            is_default=skip_first is None,
         )
 
 

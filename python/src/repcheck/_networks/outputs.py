@@ -12,6 +12,7 @@ from .layers import choose_layers, is_in_decoder, is_sequence_first, sample_axes
 from .nested import first_tensor
 from .options import Options
 from .padding import carried_masks, sliding_windows
+from .pooling import Pooling
 from .watching import PrecisionTracker
 
 WHOLE_MODEL = "output"
@@ -42,7 +43,7 @@ class Outputs:
     def __init__(self, model: Any, options: Options) -> None:
         from torch import jit
 
-        self._model, self._options, self._pooling = model, options, options.pooling
+        self._model, self._options = model, options
         if isinstance(model, jit.ScriptModule):
             raise InputTypeError(f"The layers of {options.owner} cannot be read. {_NO_TORCHSCRIPT}")
         self._modules = choose_layers(model, options.layers, options.owner)
@@ -59,6 +60,10 @@ class Outputs:
         self._eps: dict[_Run, float] = {}
         self._copies: dict[_Run, Any] = {}
         self._swayed: list[str] = []
+
+    @property
+    def _pooling(self) -> Pooling:
+        return self._options.pooling
 
     def called(self, name: str) -> str:
         return f"layer {literal(name or WHOLE_MODEL)} of {self._options.owner}"
@@ -94,7 +99,7 @@ class Outputs:
             warn(
                 f"In {listing(self._swayed, 4)} of {self._options.owner}, the first token is far "
                 "larger than the others, so it will carry the scores. Leave it out with "
-                "skip_first=1."
+                "skip_first=1, or keep it with skip_first=0."
             )
         self._is_first = False
         return runs

@@ -58,14 +58,23 @@ Pool = str | Callable[[Any, Any], Any]
 
 @dataclass(frozen=True)
 class Pooling:
-    """`how` is a name in `POOLINGS`, or the user's function."""
+    """`how` is a name in `POOLINGS`, or the user's function.
+
+    If `skip_first` `is_default`, `settle_first_token` may raise it from 0 to 1.
+    """
 
     how: Pool
     skip_first: int
+    is_default: bool
+
+    @property
+    def drops_unasked(self) -> bool:
+        """Whether the result lacks a token that the user may expect in it."""
+        return self.is_default and self.skip_first > 0 and self.how != "last"
 
     def is_swayed_by_first_token(self, values: Any, mask: Any) -> bool:
-        """Many language models park their attention there, in activations that dwarf the rest."""
-        if self.skip_first or self.how not in ("mean", "flatten", "positions"):
+        """Whether one that the default keeps dwarfs the rest, as a pool function may see."""
+        if self.skip_first or not self.is_default or self.how in ("first", "last"):
             return False
         sizes = values[:, :_COMPARED_TOKENS].norm(dim=2)
         others = sizes[:, 1:][_whole(mask, values)[:, 1:_COMPARED_TOKENS]]
@@ -81,6 +90,12 @@ class Pooling:
             places = _whole(mask, values).nonzero().T.numpy(force=True) + [[0], [skipped]]
             return _positions(values, mask), places
         if not (values.shape[1] if mask is None else mask.any(dim=1).all()):
+            if skipped and self.is_default:
+                raise InputError(
+                    "A sample has fewer than two tokens, and the first token of a causal model is "
+                    "left out, since it would carry the scores. Put a start token before each "
+                    "text, as in tokenizer.bos_token + text, or keep it with skip_first=0."
+                )
             cause = f"has no more tokens than skip_first={skipped}" if skipped else "is all padding"
             raise InputError(f"A sample {cause}, so it has nothing to pool. Leave it out.")
         if isinstance(self.how, str):

@@ -10,6 +10,7 @@ from .._runtime.errors import InputError
 from .._runtime.threads import progress
 from .batches import SameBatches, batch_count
 from .feeding import Feed
+from .first_token import settle_first_token
 from .mix_ups import MixUps
 from .outputs import Rows
 from .preparing import prepared
@@ -35,6 +36,8 @@ def reading(
             if mix_ups and not seen:
                 for probe, fed in feeds.items():
                     mix_ups.check(probe, fed)
+            if not seen:
+                settle_first_token(feeds)
             yield {
                 (*probe.options.path, name): _noted(seen, count, rows)
                 for probe in probes

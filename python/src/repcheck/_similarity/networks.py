@@ -18,7 +18,7 @@ from .._networks.pooling import Pool
 from .._networks.preparing import Prepare
 from .._networks.probe import Probe
 from .._networks.reading import Read, reading
-from .._runtime.dialect import literal
+from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, gathered_warnings
 from .gathering import OWNERS, Gathered, as_matrices, gather, temporary_folder, without_places
 from .request import Measures, Request
@@ -42,7 +42,7 @@ def compare_models(
     prepare_b: Prepare = None,
     pool_a: Pool | None = None,
     pool_b: Pool | None = None,
-    skip_first: int = 0,
+    skip_first: int | None = None,
     skip_first_a: int | None = None,
     skip_first_b: int | None = None,
     folder: str | Path | None = None,
@@ -69,7 +69,8 @@ def compare_models(
     ----------
     model_a, model_b : torch.nn.Module
     batches, layers, pool, prepare, skip_first, feature_axis
-        As in `capture`, for both models.
+        As in `capture`, for both models. The result's heading says whose first token the default
+        has left out.
     prepare_a, prepare_b : function, optional
         From one raw batch, such as a list of sentences, to that model's input: its tokenizer or
         transform, say.
@@ -112,7 +113,11 @@ def compare_models(
     if groups is not None or clusters is not None:
         labels = "clusters" if groups is None else "groups"
         refuse_shuffling(batches, f"{labels} would not line up with them")
-    return _compare(request, probes, batches, folder)
+    result = _compare(request, probes, batches, folder)
+    shortened = [probe.options.owner for probe in probes if probe.options.pooling.drops_unasked]
+    return (
+        _noted(result, f"without the first token of {listing(shortened)}") if shortened else result
+    )
 
 
 def _compare(request: Request, probes: list[Probe], batches: Any, folder: str | Path | None) -> Any:
@@ -145,6 +150,12 @@ def _compare(request: Request, probes: list[Probe], batches: Any, folder: str | 
             return _with_test(result, request.run(lambda: (as_matrices(excerpt), layers.split)))
 
 
+def _noted(result: Any, note: str) -> Any:
+    if isinstance(result, Similarities):
+        return Similarities({name: _noted(result[name], note) for name in result})
+    return replace(result, input_notes=(*result.input_notes, note))
+
+
 def _with_test(result: Any, tested: Any) -> Any:
     """The scores of all positions, with the verdict and chance level of their excerpt."""
     if isinstance(result, Similarities):
@@ -172,6 +183,6 @@ def _same_rows(read: Read) -> Read:
             continue
         raise InputError(
             f"With positions as rows, one batch gives {cause}. Choose layers with the same "
-            'positions, which two tokenizers do not give, or use pool="mean".'
+            'positions, which two tokenizers do not give, and mind skip_first. Or use pool="mean".'
         )
     return read
