@@ -26,7 +26,8 @@
 #'   stability. [set.seed()] has no effect.
 #' @param precision The type that the data had before R widened it to doubles, whose rounding is
 #'   not to count as rank: `"float64"`, `"float32"`, `"float16"` or `"bfloat16"`. `NULL` tells the
-#'   first two apart by the values.
+#'   first two apart by the values. `"float64"` also says that whole numbers and short decimals are
+#'   exact.
 #' @param drop_outliers Whether to leave out the few rows that belong to no source and would alone
 #'   make a component.
 #' @param channel_axis Which dimension of an array has the channels, such as 1 for

@@ -49,7 +49,8 @@ stability. \code{\link[=set.seed]{set.seed()}} has no effect.}
 
 \item{precision}{The type that the data had before R widened it to doubles, whose rounding is
 not to count as rank: \code{"float64"}, \code{"float32"}, \code{"float16"} or \code{"bfloat16"}. \code{NULL} tells the
-first two apart by the values.}
+first two apart by the values. \code{"float64"} also says that whole numbers and short decimals are
+exact.}
 
 \item{drop_outliers}{Whether to leave out the few rows that belong to no source and would alone
 make a component.}

@@ -85,6 +85,66 @@ def test_large_counts_are_exact_though_float32_could_hold_them():
     assert ICA(None).fit(counts).n_components_ == 2
 
 
+def through_text(x, form):
+    return np.char.mod(form, x).astype(float)
+
+
+SAVED = {
+    "counts": lambda x: np.rint(x).astype(np.int16),
+    "truncated": lambda x: x.astype(int),
+    "counts times a gain": lambda x: (np.rint(x) * 0.48828125e-6).astype(np.float32),
+    "two decimals": lambda x: x.round(2),
+    "six digits": lambda x: through_text(x, "%g"),
+    "float32 as text": lambda x: x.astype(np.float32).astype(str).astype(float),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+@pytest.mark.parametrize("feature_scaling", [False, True])
+def test_the_rounding_of_saved_values_is_not_rank(form, feature_scaling):
+    leads = 100 * X
+    x = SAVED[form](np.column_stack([leads, leads @ [[1, -0.5], [-1, -0.5], [0, 0]]]))
+    found = ICA(None, feature_scaling=feature_scaling).fit_transform(x)
+    assert found.shape[1] == 3 and best_matches(SOURCES, found).min() > 0.99
+    with pytest.raises(InputError, match="requested 4, maximum 3"):
+        ICA(4).fit(x)
+
+
+@pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")
+@given(st.integers(0, 10**6), st.sampled_from([3, 24]), st.integers(0, 3))
+def test_an_average_reference_of_counts_costs_one_dimension(seed, width, decimals):
+    counts = np.rint(np.random.default_rng(seed).laplace(0, 30, (400, width)))
+    referenced = (counts - counts.mean(axis=1, keepdims=True)).round(decimals)
+    model = ICA(None, algorithm="symmetric", maximum_iterations=1)
+    assert model.fit(counts).n_components_ == width
+    assert model.fit(referenced).n_components_ == width - 1
+
+
+@pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")
+def test_exact_whole_numbers_keep_their_rank():
+    rng = np.random.default_rng(0)
+    large = rng.integers(0, 1000, (2000, 1))
+    for x in (
+        np.eye(12)[rng.zipf(2, 2000) % 12],
+        rng.poisson(np.geomspace(0.005, 500, 8), (2000, 8)),
+        rng.integers(0, 256, (2000, 8)) * (rng.random((2000, 8)) < np.geomspace(0.001, 1, 8)),
+        np.hstack([large, large + 5 * (rng.random((2000, 1)) < 0.003)]),
+        rng.poisson(50, (40, 100)),
+    ):
+        model = ICA(None, maximum_iterations=1, drop_outliers=False).fit(x)
+        assert model.n_components_ == np.linalg.matrix_rank(x - x[0])
+
+
+@pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")
+def test_a_faint_source_lies_beyond_the_rounding_of_loud_ones():
+    loud = np.rint(100 * SOURCES[:, :2] @ np.random.default_rng(0).normal(size=(2, 5)))
+    x = np.column_stack([loud, 1e-3 * SOURCES[:, 2]])
+    model = ICA(3).fit(x)
+    assert best_matches(SOURCES, model.transform(x)).min() > 0.99
+    np.testing.assert_allclose(model.whitening_eigenvalues_[2], x[:, 5].var(), rtol=0.01)
+    assert ICA(None, precision="float64", maximum_iterations=1).fit(x).n_components_ == 6
+
+
 def test_tolerance_plays_no_part_in_rank():
     assert ICA(None, tolerance=0.1).fit(X * [1, 1e-3, 1e-9]).n_components_ == 3
 

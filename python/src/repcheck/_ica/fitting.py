@@ -32,7 +32,7 @@ class _Fit:
         wanted = options.wanted
         # In more dimensions than this, a search finds spikes in any rows.
         most = min(int(np.sqrt(len(order) / 4)), max(_MOST_SEARCHED, 2 * (wanted or 0)))
-        self.white = whiten(self.matrix, wanted, most, options.feature_scaling)
+        self.white = whiten(self.matrix, most, options)
         self.width = self.white.whitener.shape[1]
         self.count = wanted or self.width
         self.searched = self.width if options.n_components == AUTO else self.count
@@ -101,7 +101,7 @@ def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
         scale=white.scale,
         components=signs * unmixing[: fit.count],
         mixing=np.ascontiguousarray((signs * patterns).T),
-        whitening_eigenvalues=white.eigenvalues[: fit.count],
+        whitening_eigenvalues=white.eigenvalues[white.axes[: fit.count]],
         convergence=np.where(found.final_delta <= options.tolerance, CONVERGED, EXHAUSTED),
         iterations=found.iterations,
         final_delta=found.final_delta,

@@ -58,7 +58,8 @@ class ICA(TransformerMixin, BaseEstimator):
         None uses the fixed starts. A seed gives one random start, to measure stability.
     precision : {"float64", "float32", "float16", "bfloat16"} or None
         The type that the data had before it was widened, whose rounding is not to count as rank.
-        None goes by the dtype, and knows doubles that were float32.
+        None goes by the dtype, and knows doubles that were float32. "float64" also says that
+        whole numbers and short decimals are exact.
     drop_outliers : bool
         Leave out the few rows that belong to no source and would alone make a component.
     channel_axis : int or None

@@ -8,13 +8,15 @@ import numpy as np
 
 from .._inputs.matrix import Matrix
 from .._moments.bases import jacobi_svd, loadings, rank_threshold, span
+from .._moments.rounding import holds_only_rounding
 from .._moments.spread import centred_columns, spread_of
 from .._moments.summing import gram
-from .._runtime.arrays import EPS64, Floats, slices
+from .._runtime.arrays import EPS64, Floats, Indices, slices
 from .._runtime.blas import scipy_linalg
 from .._runtime.dialect import literal
 from .._runtime.errors import InputError, TooLargeError
 from .._runtime.memory import require_memory
+from .model import Options
 
 # A plain SVD errs by eps times the largest singular value, which leaves smaller ones few digits.
 _PLAIN_SVD_RANGE = 1e-5
@@ -36,7 +38,7 @@ _ROUNDING_AXIS = 1e4
 class Whitening:
     """(x - mean) / scale @ whitener is white, and white rows @ colourer undo that.
 
-    `eigenvalues` are all of them, also those of the axes that were dropped.
+    `eigenvalues` are all of them, and `axes` has the places among them of those that were kept.
     """
 
     mean: Floats
@@ -44,6 +46,11 @@ class Whitening:
     eigenvalues: Floats
     whitener: Floats
     colourer: Floats
+    axes: Indices
+
+    def only(self, kept: Indices) -> "Whitening":
+        whitener = self.whitener.take(kept, axis=1)
+        return replace(self, whitener=whitener, colourer=self.colourer[kept], axes=self.axes[kept])
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +68,32 @@ class _Columns:
     weights_for: Callable[[Floats], Floats]
 
 
-def whiten(matrix: Matrix, requested: int | None, most: int, feature_scaling: bool) -> Whitening:
-    """With `requested` components, then well-determined ones up to `most`. For None, the rank."""
-    white = None
-    if requested and requested < matrix.width and matrix.n_rows < _TALL * matrix.width:
-        most = max(requested, min(most, matrix.width - 1))
-        white = _from_leading_axes(matrix, requested, most, feature_scaling)
-    return white or _from_all_axes(matrix, requested, most, feature_scaling)
+def whiten(matrix: Matrix, most: int, options: Options) -> Whitening:
+    """With the wanted components, then well-determined ones up to `most`. For None, the rank."""
+    wanted, scaling, white = options.wanted, options.feature_scaling, None
+    if wanted and wanted < matrix.width and matrix.n_rows < _TALL * matrix.width:
+        most = max(wanted, min(most, matrix.width - 1))
+        white = _from_leading_axes(matrix, wanted, most, scaling)
+    white = white or _from_all_axes(matrix, wanted, most, scaling)
+    if options.precision == "float64":
+        return white
+    kept = _above_rounding(matrix, white)
+    if wanted and len(kept) < wanted:  # a faint source may lie beyond the rounding of loud ones
+        white = _from_all_axes(matrix, None, most, scaling)
+        kept = _above_rounding(matrix, white)
+    if len(kept) < (wanted or 1):
+        raise InputError(
+            f"Too many components: requested {wanted or 'all'}, maximum {len(kept)}, since the "
+            f"other dimensions of {matrix.name} hold only the rounding of its values, as after an "
+            f"average reference or with derived leads. Ask for fewer, or for the rank with "
+            f'n_components={literal(None)}. If the values are exact, pass precision="float64".'
+        )
+    return white.only(kept[: wanted and max(wanted, most)])
+
+
+def _above_rounding(matrix: Matrix, white: Whitening) -> Indices:
+    weights = white.whitener / white.scale[:, None]
+    return np.flatnonzero(~holds_only_rounding(matrix, white.mean, weights))
 
 
 def _well_determined(weights: Floats, norms: Floats, least: int) -> int:
@@ -96,7 +122,8 @@ def _from_leading_axes(
     root, squares[: len(singular_values)] = np.sqrt(matrix.n_rows - 1), singular_values**2
     whitener = axes[:, :count] / (singular_values[:count] / root)
     colourer = scores[:, :count].T / root @ coordinates
-    return Whitening(mean, scale, _all_eigenvalues(matrix, squares), whitener, colourer)
+    eigenvalues = _all_eigenvalues(matrix, squares)
+    return Whitening(mean, scale, eigenvalues, whitener, colourer, np.arange(count))
 
 
 def _all_eigenvalues(matrix: Matrix, squares: Floats) -> Floats:
@@ -126,6 +153,7 @@ def _from_all_axes(
         _all_eigenvalues(matrix, singular_values**2),
         weights[:, :count] * scale[:, None] * np.sqrt(degrees),
         scores[:, :count].T @ coordinates / np.sqrt(degrees),
+        np.arange(count),
     )
 
 
