@@ -38,10 +38,14 @@ dissimilarity <- function(x, distance = "correlation", ..., conditions = NULL, r
     x = send_matrix(x), distance = distance, conditions = send_factor(conditions),
     runs = send_factor(runs), precision = precision, ...
   )
+  new_dist(found, distance)
+}
+
+new_dist <- function(found, method = NULL) {
   structure(
     c(found$values),
     Size = found$size, Labels = unlist(found$labels), Diag = FALSE, Upper = FALSE,
-    method = distance, class = "dist"
+    method = method, class = "dist"
   )
 }
 

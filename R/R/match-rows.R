@@ -9,7 +9,8 @@
 #' @param by The name of the column that identifies a row. It is dropped, and gives the row names
 #'   of all but a tibble. Without it, rows are matched by their names or, where there are none, by
 #'   position.
-#' @return A list of the same kinds of matrices, with the same rows.
+#' @return A list of the same kinds of matrices, with the same rows. A bare square of
+#'   dissimilarities becomes a `dist`.
 #' @examples
 #' x <- data.frame(id = 7:9, height = c(1.6, 1.7, 1.8))
 #' y <- data.frame(id = c(9, 7, 8), weight = c(80, 60, 70))
@@ -33,19 +34,28 @@ match_rows <- function(mats, by = NULL) {
   tables <- lapply(mats, function(x) {
     if (is.null(by) || !by %in% colnames(x)) x else x[, colnames(x) != by, drop = FALSE]
   })
+  for (place in which(vapply(tables, may_be_square, NA))) {
+    key <- if (nzchar(rlang::names2(mats)[place])) names(mats)[place] else place
+    found <- call_python("inputs.bare_pairs", x = send_matrix(tables[[place]]), key = key)
+    if (is.null(found)) next
+    if (is.null(by) && length(found$labels)) keys[[place]] <- unlist(found$labels)
+    tables[[place]] <- new_dist(found)
+  }
   kept <- call_python(
     "inputs.kept_rows",
     tables = unname(Map(send_keys, tables, keys, is.null(by))),
     names = send_vector(rlang::names2(mats)), by = by
   )
   # Keys that are equal may be spelled differently, so all take the first table's.
-  labels <- key_text(keys[[1]][as.vector(kept[[1]])])
+  labels <- keys[[1]][as.vector(kept[[1]])]
+  if (!is.integer(labels) || is.object(labels)) labels <- key_text(labels)
   Map(function(x, rows) {
     rows <- as.vector(rows)
     if (inherits(x, "dist")) {
-      return(take_pairs(x, rows, if (is.null(by)) attr(x, "Labels")[rows] else labels))
+      own <- if (is.null(by)) attr(x, "Labels")[rows] else key_text(labels)
+      return(take_pairs(x, rows, own))
     }
-    x <- if (is_bare_square(x)) x[rows, rows, drop = FALSE] else take_rows(x, rows)
+    x <- take_rows(x, rows)
     if (!is.null(by) && !inherits(x, "tbl_df")) rownames(x) <- labels
     x
   }, tables, kept)
@@ -56,20 +66,25 @@ take_pairs <- function(x, rows, labels) {
   structure(kept, Labels = labels, method = attr(x, "method"), call = NULL)
 }
 
-is_bare_square <- function(x) {
-  NROW(x) == NCOL(x) && call_python("inputs.is_bare_square", x = send_matrix(x))
+# With or without a first column of labels.
+may_be_square <- function(x) is_plain_table(x) && (ncol(x) - nrow(x)) %in% 0:1
+
+are_whole <- function(keys) {
+  is.numeric(keys) && !is.object(keys) && all(keys == trunc(keys), na.rm = TRUE)
 }
 
 key_text <- function(keys) {
   if (inherits(keys, "POSIXt")) {
     return(sub("T00:00:00.000000", "", format(as.POSIXct(keys), "%FT%H:%M:%OS6", tz = "UTC")))
   }
-  is_whole <- is.double(keys) && !is.object(keys) && all(keys %% 1 == 0, na.rm = TRUE)
-  if (is_whole) sprintf("%.0f", keys) else as.character(keys)
+  if (is.double(keys) && are_whole(keys)) sprintf("%.0f", keys) else as.character(keys)
 }
 
 send_keys <- function(x, keys, are_labels) {
   has_hole <- function(values) {
+    if (is.double(values) && !is.object(values) && is.finite(sum(values))) {
+      return(logical(NROW(values)))
+    }
     holes <- if (is.list(values)) is.na(values) else is.na(values) | is.infinite(values)
     if (is.null(dim(holes))) holes else Matrix::rowSums(holes) > 0
   }
@@ -80,7 +95,11 @@ send_keys <- function(x, keys, are_labels) {
   } else {
     has_hole(x)
   }
-  sent <- if (!is.null(keys)) replace(send_vector(key_text(keys)), is.na(keys), list(NULL))
-  counted <- are_labels && is.data.frame(x) && identical(keys, seq_len(nrow(x)))
+  sent <- if (are_whole(keys) && isTRUE(all(abs(keys) < 2^53))) {
+    array(keys)
+  } else if (!is.null(keys)) {
+    replace(send_vector(key_text(keys)), is.na(keys), list(NULL))
+  }
+  counted <- are_labels && identical(keys, seq_along(holes))
   list(complete = array(!holes), keys = sent, counted = counted)
 }

@@ -15,7 +15,8 @@ of all but a tibble. Without it, rows are matched by their names or, where there
 position.}
 }
 \value{
-A list of the same kinds of matrices, with the same rows.
+A list of the same kinds of matrices, with the same rows. A bare square of
+dissimilarities becomes a \code{dist}.
 }
 \description{
 Keeps the rows that every matrix has and that are complete, in the order of the first. A row is

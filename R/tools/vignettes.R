@@ -2,16 +2,16 @@
 
 pages <- readLines("tools/vignettes.txt")
 
-replace <- function(text, pattern, by) gsub(paste0("(?ms)", pattern), by, text, perl = TRUE)
+rewritten <- function(text, pattern, by) gsub(paste0("(?ms)", pattern), by, text, perl = TRUE)
 
 # R prints and draws for itself.
 r_parts <- function(text) {
   text |>
-    replace("^(<!-- printed by: \\w+ -->\n+```text|```python)\n.*?^```\n", "") |>
-    replace("^<!-- python only -->\n+.*?(\n\n|\\z)", "") |>
-    replace("^(<!--.*?-->|!\\[[^\\]]*\\]\\([^)]*\\))\n", "") |>
-    replace("^```r$", "\n```{r}") |>
-    replace("\n{3,}", "\n\n")
+    rewritten("^(<!-- printed by: \\w+ -->\n+```text|```python)\n.*?^```\n", "") |>
+    rewritten("^<!-- python only -->\n+.*?(\n\n|\\z)", "") |>
+    rewritten("^(<!--.*?-->|!\\[[^\\]]*\\]\\([^)]*\\))\n", "") |>
+    rewritten("^```r$", "\n```{r}") |>
+    rewritten("\n{3,}", "\n\n")
 }
 
 # The manual's other pages are not in the package, so they are named and not linked.
@@ -19,8 +19,8 @@ with_local_links <- function(text) {
   to_vignette <- sprintf("\\]\\((%s)[.]md", paste(pages, collapse = "|"))
   to_page <- "\\[([^\\]]*)\\]\\(([\\w/-]+[.](?:md|rst))(?:#[^)]*)?\\)"
   text |>
-    replace(to_vignette, "](\\1.html") |>
-    replace(to_page, "\\1 (`docs/\\2`)")
+    rewritten(to_vignette, "](\\1.html") |>
+    rewritten(to_page, "\\1 (`docs/\\2`)")
 }
 
 as_vignette <- function(lines) {

@@ -54,7 +54,18 @@ test_that("labels of a dist are checked, and match_rows() aligns them", {
   expect_error(rsa(mats), "another order")
   expect_warning(matched <- match_rows(c(list(x[11:20, ]), mats)), "Kept 10")
   expect_equal(as.matrix(matched[[2]]), as.matrix(dist(x[11:20, ])))
-  expect_equal(matched[[3]], as.matrix(dist(x[11:20, ])))
+  expect_equal(as.matrix(matched[[3]]), as.matrix(dist(x[11:20, ])))
+})
+
+test_that("a saved triangle is its dist, and a square of correlations is named", {
+  x <- scale(USArrests)
+  file <- withr::local_tempfile()
+  write.csv(replace(as.matrix(dist(x)), upper.tri(diag(50), TRUE), NA), file, na = "")
+  triangle <- read.csv(file, row.names = 1)
+  expect_equal(rsa(list(triangle, x)), rsa(list(dist(x), x)))
+  matched <- match_rows(list(x[50:1, ], triangle))
+  expect_equal(c(matched[[2]]), c(dist(x[50:1, ])))
+  expect_warning(rsa(list(cor(t(x)), x)), "Taken for features.*1 minus")
 })
 
 test_that("what cannot be compared is refused in R's words", {

@@ -33,7 +33,8 @@ test_that("every container gives the bits of its values", {
 test_that("sparse matrices that store half their cells are read whole", {
   dense <- unname(crossprod(round(matrix(sin(1:60), 10))))
   others <- list(Matrix::Matrix(dense, sparse = TRUE), Matrix::Diagonal(6))
-  expect_identical(dot_product(others), dot_product(list(dense, diag(6))))
+  expect_warning(expected <- dot_product(list(dense, diag(6))), "Taken for features")
+  expect_identical(dot_product(others), expected)
 })
 
 test_that("refusals are classed, count from 1 and carry no traceback", {

@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 import repcheck
@@ -32,6 +33,8 @@ def changed(row, column, value):
         (np.asfortranarray(SQUARE), None),
         (changed(2, 2, 1e-8), None),
         (SQUARE + np.diag([np.nan] * 6), None),
+        (np.triu(SQUARE), None),
+        (sparse.csr_array(np.tril(SQUARE)), None),
         (pd.DataFrame(SQUARE), tuple("012345")),
         (pd.DataFrame(SQUARE, NAMES, NAMES), NAMES),
         (pd.DataFrame(SQUARE, columns=NAMES), NAMES),
@@ -52,7 +55,7 @@ def test_every_container_gives_the_same(values, labels):
         ([X], "is 6 x 3"),
         ([changed(1, 4, np.nan)], "samples 1 and 4 is missing"),
         ([[1, np.inf, 2]], "samples 0 and 2 is infinite"),
-        ([np.triu(SQUARE)], "not symmetric.*only one triangle"),
+        ([changed(1, 4, 9)], "not symmetric: row 1, column 4"),
         ([np.corrcoef(X)], "diagonal of values is not zero.*1 minus"),
         ([pd.DataFrame(SQUARE, NAMES, NAMES[::-1])], "different orders"),
         ([SQUARE, NAMES[:5]], "5 labels for dissimilarities of 6"),
@@ -73,6 +76,47 @@ def test_a_square_that_was_read_with_its_labels_as_a_column(diagonal):
     assert Dissimilarity(read).labels == tuple(map(str, sites))
     np.testing.assert_allclose(read_matrices([read])[0].values, SQUARE)
     assert not read_matrices([np.c_[np.zeros(6), SQUARE]]).squares
+
+
+@pytest.mark.parametrize("blank", [0, np.nan])
+@pytest.mark.parametrize("diagonal", [0, -1])
+@pytest.mark.parametrize("side", [np.asarray, np.transpose])
+def test_a_bare_triangle_is_its_square(side, diagonal, blank):
+    triangle = side(np.where(np.tri(6, k=diagonal), SQUARE, blank))
+    np.testing.assert_array_equal(read_matrices([triangle])[0].values, SQUARE)
+    rows = [4, 0, 5, 3, 1, 2]
+    saved = pd.DataFrame(triangle, NAMES, NAMES).to_csv(index_label="site")
+    tables = pd.DataFrame({"site": np.take(NAMES, rows), "a": 1}), pd.read_csv(io.StringIO(saved))
+    matched = repcheck.match_rows(tables, by="site")[1]
+    np.testing.assert_allclose(matched.condensed, pdist(X[rows]))
+
+
+@pytest.mark.parametrize(
+    ("square", "cause"),
+    [
+        (np.corrcoef(X), "diagonal.*1 minus"),
+        (np.tril(np.corrcoef(X)), "diagonal.*1 minus"),
+        (X @ X.T, "diagonal"),
+        (changed(1, 4, 9), "not symmetric"),
+    ],
+)
+def test_a_square_that_may_be_either_stays_features_and_is_named(square, cause):
+    with pytest.warns(repcheck.RepcheckWarning, match=f"Taken for features.*matrix 0.*{cause}"):
+        found = repcheck.linear_cka([square, X])
+    np.testing.assert_allclose(found, repcheck.linear_cka([np.c_[square, np.zeros(6)], X]))
+
+
+@pytest.mark.parametrize(
+    "code", [np.eye(6), np.tri(6), np.tri(6, k=-1), np.eye(6)[[*range(1, 6), 0]]]
+)
+def test_codes_of_categories_are_features(code):
+    assert not read_matrices([code]).squares
+
+
+def test_a_bare_square_with_a_missing_pair_is_not_cut_to_features():
+    for call in repcheck.rsa, repcheck.match_rows:
+        with pytest.raises(InputError, match="samples 1 and 4 is missing"):
+            call([changed([1, 4], [4, 1], np.nan), X])
 
 
 def test_rows_and_columns_move_together():

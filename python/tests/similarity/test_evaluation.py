@@ -180,7 +180,7 @@ def test_labels_are_checked_and_their_lack_is_said():
     ("change", "message"),
     [
         (lambda d: 1 - d / 10, "diagonal"),
-        (np.triu, "only one triangle"),
+        (lambda d: d + np.triu(d), "not symmetric"),
         (lambda d: d[:9, :9], "row counts differ"),
         (lambda d: squareform(d)[1:], "not one for each pair"),
         (lambda d: 1 - np.eye(10), "Leave that subject out"),

@@ -179,7 +179,7 @@ def test_match_rows_moves_both_sides():
     mats = [table, Dissimilarity(square, names), pd.DataFrame(square, names, names)]
     with pytest.warns(RepcheckWarning, match="Kept 5"):
         _, declared, bare = repcheck.match_rows(mats)
-    assert declared.labels == tuple(bare.columns) == tuple(names[order])
+    assert declared.labels == bare.labels == tuple(names[order])
     np.testing.assert_array_equal([declared, bare], [squareform(pdist(x[order]))] * 2)
 
 

@@ -24,8 +24,9 @@ from .squares import (
     advice_for_pairs,
     count_of_samples,
     distances_among,
-    may_be_dissimilarities,
+    may_hold_pairs,
     require_features,
+    warn_of_doubtful,
 )
 from .widened import with_own_precision
 
@@ -99,6 +100,8 @@ def read_named(
     parallel_map(partial(_check_values, is_part=min_rows < 2), matrices, "Checking", cells / 16)
     for matrix in matrices:
         _check_labels(matrix)
+    if features_for is None:
+        warn_of_doubtful(matrices)
     return MatrixSet(tuple(matrices), tuple(labels))
 
 
@@ -139,7 +142,7 @@ def device_matrices(items: list[Any], names: list[str]) -> list[Matrix] | None:
         size == 0 or _SMALLEST_SCALE < size < _LARGEST_SCALE for size in torch.stack(sizes).tolist()
     ):
         return None
-    if any(map(may_be_dissimilarities, tensors, sizes)):
+    if any(map(may_hold_pairs, tensors, sizes)):
         return None
     return [
         with_own_precision(Matrix(tensor, name, max(torch.finfo(tensor.dtype).eps, EPS64)))

@@ -191,8 +191,9 @@ def _from_other_frame(data: Any, name: str) -> Matrix:
     # NumPy has no integers of 128 bits.
     too_wide = nw.selectors.by_dtype(nw.Int128, nw.UInt128).cast(nw.Float64)
     eps = _eps(frame.head(0).with_columns(too_wide).to_numpy().dtype)
-    values = frame.select(nw.all().cast(nw.Float64)).to_numpy()
-    return Matrix(values, name, eps, tuple(frame.columns))
+    if set(frame.schema.dtypes()) not in ({nw.Float32}, {nw.Float64}):
+        frame = frame.select(nw.all().cast(nw.Float64))
+    return Matrix(frame.to_numpy(), name, eps, tuple(frame.columns))
 
 
 def _from_tensor(tensor: Any, name: str) -> Matrix:

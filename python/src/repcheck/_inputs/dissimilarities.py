@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.arrays import Floats, Indices
+from .._runtime.arrays import EPS64, Floats, Indices
 from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, InputTypeError
 from .._runtime.pickling import public
@@ -26,8 +26,9 @@ class Dissimilarity:
     Parameters
     ----------
     values : array-like of shape (n, n) or (n * (n - 1) / 2,)
-        A symmetric square whose diagonal is zero or NaN, or the values above its diagonal, row by
-        row, as ``scipy.spatial.distance.pdist`` gives them. They may be negative, but not missing.
+        A symmetric square whose diagonal is zero or NaN, as one triangle may be too. Or the values
+        above its diagonal, row by row, as ``scipy.spatial.distance.pdist`` gives them. They may be
+        negative, but not missing.
     labels : sequence of length n, optional
         The samples' names, which are checked like row labels. By default a data frame's own.
 
@@ -66,9 +67,8 @@ class Dissimilarity:
         return self._labels
 
     def _take(self, rows: Indices) -> "Dissimilarity":
-        kept = Dissimilarity(read_square(self, "values").take(rows))
-        kept._labels = self._labels and tuple(self._labels[row] for row in rows)
-        return kept
+        labels = self._labels and [self._labels[row] for row in rows]
+        return of_pairs(read_square(self, "values").take(rows).condensed(), labels, self._eps)
 
     def __len__(self) -> int:
         return count_of_samples(len(self._condensed))
@@ -106,12 +106,21 @@ def unpack_either(data: Any, name: str) -> Matrix:
     return recognised(unpack(data, name))
 
 
-def looks_like_dissimilarities(data: Any) -> bool:
+def bare_square(data: Any, name: str) -> Square | None:
     """For a table that may hold anything."""
     try:
-        return unpack_either(data, "the matrix").holds_dissimilarities
+        matrix = unpack_either(data, name)
     except InputTypeError:
-        return False
+        return None
+    return matrix if isinstance(matrix, Square) else None
+
+
+def of_pairs(condensed: Floats, labels: Any, eps: float = EPS64) -> Dissimilarity:
+    """From values that need no check."""
+    made = object.__new__(Dissimilarity)
+    made._condensed, made._eps = condensed, eps
+    made._labels = None if labels is None else _checked_labels(labels, len(made))
+    return made
 
 
 def _checked_labels(labels: Any, count: int) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
 """Cut tables to the rows that all of them have, in one order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any
 
 import narwhals as nw
@@ -13,8 +14,8 @@ from .._runtime.dialect import listing, literal, spell
 from .._runtime.errors import InputError, InputTypeError, warn
 from .checks import named_items
 from .containers import is_data_frame, unpack
-from .dissimilarities import Dissimilarity, looks_like_dissimilarities
-from .row_labels import comparable
+from .dissimilarities import Dissimilarity, bare_square
+from .row_labels import comparable, sample_labels
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def match_rows(mats: Any, by: str | None = None) -> Any:
     ----------
     mats : list or dict of matrices
         Data frames, Series or any other matrices. They may hold text, such as `groups`.
-        A `Dissimilarity` goes by its labels, and loses rows and columns together.
+        Dissimilarities go by their labels, and lose rows and columns together.
     by : str, optional
         The column that identifies a row. It is dropped, and becomes the index of a pandas frame.
         Without it, rows are matched by their labels or, where there are none, by position.
@@ -45,7 +46,7 @@ def match_rows(mats: Any, by: str | None = None) -> Any:
     Returns
     -------
     list or dict
-        The same kinds of matrices, with the same rows.
+        The same kinds of matrices, with the same rows. A bare square becomes a `Dissimilarity`.
 
     Examples
     --------
@@ -58,7 +59,8 @@ def match_rows(mats: Any, by: str | None = None) -> Any:
     items, _, names = named_items(mats, "mats")
     if not (by is None or isinstance(by, str)):
         raise InputTypeError(f"by must be the name of one column, not {literal(by)}.")
-    tables, rows = zip(*map(_split, items, names, [by] * len(items)), strict=True)
+    split = map(_split, items, names, [by] * len(items))
+    tables, rows = zip(*starmap(_declared, split), strict=True)
     cut = list(map(_take, tables, kept_rows(rows)))
     return dict(zip(mats, cut, strict=True)) if isinstance(mats, Mapping) else cut
 
@@ -161,6 +163,18 @@ def _split(data: Any, name: str, by: str | None) -> tuple[Any, Rows]:
     return data, Rows(name, _complete_rows(data, name))
 
 
+def _declared(table: Any, rows: Rows) -> tuple[Any, Rows]:
+    """A bare square as a `Dissimilarity`, since its blanks are no holes and must not move."""
+    shape: Any = getattr(table, "shape", ())
+    may_be_square = len(shape) == 2 and shape[1] - shape[0] in (0, 1)
+    if not may_be_square or (square := bare_square(table, rows.name)) is None:
+        return table, rows
+    if (rows.keys is None or rows.counted) and (labels := sample_labels(square)) is not None:
+        rows = replace(rows, keys=labels, counted=False)
+    pairs = Dissimilarity(square, None if rows.keys is None else comparable([rows.keys])[0])
+    return pairs, replace(rows, complete=np.ones(len(pairs), bool))
+
+
 def _complete_rows(data: Any, name: str) -> Mask:
     if np.ma.isMaskedArray(data):
         unmasked = ~np.ma.getmaskarray(data).reshape(len(data), -1).any(axis=1)
@@ -175,15 +189,6 @@ def _complete_rows(data: Any, name: str) -> Mask:
 def _take(table: Any, rows: Indices) -> Any:
     if isinstance(table, Dissimilarity):
         return table._take(rows)
-    shape: Any = getattr(table, "shape", ())
-    if len(shape) == 2 and shape[0] == shape[1] and looks_like_dissimilarities(table):
-        if isinstance(table, pd.DataFrame):
-            return table.iloc[rows, rows]
-        return _take_rows(table, rows)[:, rows.tolist()]
-    return _take_rows(table, rows)
-
-
-def _take_rows(table: Any, rows: Indices) -> Any:
     if isinstance(table, list | tuple):
         return [table[row] for row in rows]
     if isinstance(table, pd.DataFrame | pd.Series):

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.dialect import position
+from .._runtime.dialect import literal, position
 from .._runtime.errors import InputTypeError
 from .._runtime.memory import require_room_for_pairs
 from .checks import BYTES_PER_PAIR, NamedItems, named_items
 from .containers import Table
-from .dissimilarities import looks_like_dissimilarities
+from .dissimilarities import Dissimilarity, bare_square, of_pairs
+from .row_labels import sample_labels
 
 
 def table(sent: dict[str, Any]) -> Table:
@@ -45,8 +46,15 @@ def _named(items: list[Any], names: list[str]) -> NamedItems:
     return NamedItems(items, [name or position(index) for index, name in enumerate(names)])
 
 
-def is_bare_square(x: dict[str, Any]) -> bool:
-    return looks_like_dissimilarities(table(x))
+def pairs_for_r(found: Dissimilarity) -> dict[str, Any]:
+    """For R's `new_dist()`."""
+    return {"values": found.condensed.copy(), "size": len(found), "labels": [*(found.labels or ())]}
+
+
+def bare_pairs(x: dict[str, Any], key: Any) -> dict[str, Any] | None:
+    if (square := bare_square(table(x), f"matrix {literal(key)}")) is None:
+        return None
+    return pairs_for_r(of_pairs(square.condensed(), sample_labels(square)))
 
 
 def check_count(count: int) -> None:
@@ -63,5 +71,7 @@ def kept_rows(tables: list[dict[str, Any]], names: list[str], by: str | None) ->
     for sent, name in zip(tables, called, strict=True):
         if by is not None and sent["keys"] is None:
             raise matching.no_such_column(name, by)
-        rows.append(matching.Rows(name, sent["complete"], sent["keys"], sent["counted"]))
+        keys = sent["keys"]
+        keys = keys.astype(np.int64) if isinstance(keys, np.ndarray) else keys
+        rows.append(matching.Rows(name, sent["complete"], keys, sent["counted"]))
     return [places + 1.0 for places in matching.kept_rows(rows)]

@@ -110,6 +110,8 @@ def count_of_samples(n_pairs: int) -> int:
 
 def checked_square(matrix: Matrix) -> Square:
     """From what is declared to be dissimilarities: a square, or the pairs in one row or column."""
+    if hasattr(matrix.values, "nnz"):
+        matrix = replace(matrix, values=matrix.dense())
     matrix = _tidied(matrix)
     name, shape = matrix.name, matrix.values.shape
     if min(shape) == 1:
@@ -136,29 +138,88 @@ def checked_square(matrix: Matrix) -> Square:
 
 
 def recognised(matrix: Matrix) -> Matrix:
-    """A `Square` if this dense matrix is symmetric with a zero diagonal, and otherwise itself."""
-    if matrix.holds_dissimilarities or not isinstance(matrix.values, np.ndarray):
+    """A `Square` if this dense matrix has the shape of dissimilarities, and otherwise itself."""
+    if (square := _as_square(matrix)) is None:
         return matrix
-    square = _tidied(matrix)
-    if not square.n_rows == square.width > 2:
+    # With holes it is no matrix of features either, so any error should speak of pairs.
+    if not np.isfinite(_largest(matrix)) and _has_mirrored_values(square.values):
+        return replace(checked_square(matrix), was_bare=True)
+    if not 0 < _largest(square) < np.inf or _fault(square) is not None:
         return matrix
-    largest = max(float(square.values.max()), -float(square.values.min()))
-    if not 0 < largest < np.inf or _fault(square) is not None:
-        return matrix
+    if _is_level(square.values) and matrix.values[0, -1] != matrix.values[-1, -square.width]:
+        return matrix  # a triangle of ones is an ordinal code
     return _evened(square, _labels_of_both_sides(square), was_bare=True)
 
 
+def doubt_about(matrix: Matrix) -> str | None:
+    """Why features that passed `recognised` may hold a value for each pair after all."""
+    if (square := _as_square(matrix)) is None or not np.isfinite(_largest(square)):
+        return None
+    values, n_pairs = square.values, square.n_rows * (square.n_rows - 1)
+    if values.diagonal().any():
+        # Beside a huge diagonal, any asymmetry would pass for rounding.
+        has_pairs = not (_asymmetry(square) or _asymmetry(replace(square, values=_hollow(values))))
+    else:
+        has_pairs = np.count_nonzero(values) == n_pairs
+    return _fault(square) if has_pairs and not _is_level(values) else None
+
+
+def warn_of_doubtful(matrices: Iterable[Matrix]) -> None:
+    """Such squares can be features too, as the rows of a connectivity matrix are."""
+    if doubts := {m.name: doubt for m in matrices if (doubt := doubt_about(m))}:
+        warn(
+            f"Taken for features, though shaped like a table of pairs: {listing(doubts, 4)}. "
+            f"{next(iter(doubts.values()))} If the columns are features, add a column of zeros."
+        )
+
+
+def _as_square(matrix: Matrix) -> Matrix | None:
+    if matrix.holds_dissimilarities or not isinstance(matrix.values, np.ndarray):
+        return None
+    square = _tidied(matrix)
+    return square if square.n_rows == square.width > 2 else None
+
+
 def _tidied(matrix: Matrix) -> Matrix:
-    """As files and toolboxes keep squares: after a column of labels, or with NaN for a diagonal."""
+    """As files and toolboxes keep squares: after a column of labels, with NaN for a diagonal, or
+    with one triangle left at 0 or NaN.
+    """
     values = matrix.values
-    if not isinstance(values, np.ndarray) or matrix.n_rows < 3:
+    if matrix.n_rows < 3:
         return matrix
     if matrix.width == matrix.n_rows + 1 and _are_labels(first := values[:, 0]):
         columns, values = matrix.columns and matrix.columns[1:], values[:, 1:]
         matrix = replace(matrix, values=values, columns=columns, row_labels=first.astype(np.int64))
-    if matrix.width == matrix.n_rows and np.isnan(values.diagonal()).all():
-        return replace(matrix, values=np.where(np.eye(len(values), dtype=bool), 0, values))
-    return matrix
+    if matrix.width != matrix.n_rows:
+        return matrix
+    if np.isnan(values.diagonal()).all():
+        values = _hollow(values)
+    for side in values, values.T:
+        if _is_blank(side[0, 1:]) and _is_blank(side[above := ~np.tri(len(side), dtype=bool)]):
+            return replace(matrix, values=np.where(above, side.T, side))
+    return matrix if values is matrix.values else replace(matrix, values=values)
+
+
+def _hollow(values: np.ndarray) -> np.ndarray:
+    return np.where(np.eye(len(values), dtype=bool), 0, values)
+
+
+def _is_blank(cells: np.ndarray) -> bool:
+    return bool((cells == 0).all() or np.isnan(cells).all())
+
+
+def _is_level(values: np.ndarray) -> bool:
+    """Whether all cells off the diagonal are equal."""
+    return bool(((values == values[0, 1]) | np.eye(len(values), dtype=bool)).all())
+
+
+def _has_mirrored_values(values: np.ndarray) -> bool:
+    known = np.isfinite(values) & ~np.eye(len(values), dtype=bool)
+    return bool(known.any()) and np.allclose(values, values.T, equal_nan=True)
+
+
+def _largest(matrix: Matrix) -> float:
+    return max(float(matrix.values.max()), -float(matrix.values.min()))
 
 
 def _are_labels(column: np.ndarray) -> bool:
@@ -166,16 +227,19 @@ def _are_labels(column: np.ndarray) -> bool:
     return bool(is_whole) and len(np.unique(column)) == len(column)
 
 
-def may_be_dissimilarities(values: Any, largest: Any) -> bool:
-    """A quick look at the diagonal, which a GPU can take too."""
-    is_square = values.shape[0] == values.shape[1] > 2
-    return is_square and bool(abs(values.diagonal()).max() < _MOST_ROUNDING * largest)
+def may_hold_pairs(values: Any, largest: Any) -> bool:
+    """A quick look at the diagonal and the first row, which a GPU can take too."""
+    if not values.shape[0] == values.shape[1] > 2:
+        return False
+    signs = values.diagonal(), values[0] - values[:, 0], values[0, 1:], values[1:, 0]
+    return any(abs(sign).max() < _MOST_ROUNDING * largest for sign in signs)
 
 
 def needs_features(what: str, name: str, was_bare: bool = False) -> InputTypeError:
     kind = spell(python="a Dissimilarity", r="a dist object")
     found = (
-        "is square and symmetric with a zero diagonal, and so is taken for dissimilarities"
+        "is a symmetric or triangular square with a zero diagonal, and so is taken for "
+        "dissimilarities"
         if was_bare
         else f"holds dissimilarities ({kind})"
     )
@@ -195,28 +259,33 @@ def require_features(matrices: Iterable[Matrix], what: str) -> None:
 
 def _fault(matrix: Matrix) -> str | None:
     """Why a finite square does not hold dissimilarities."""
-    values = matrix.values if isinstance(matrix.values, np.ndarray) else matrix.dense()
-    share = float(np.clip(4 * np.sqrt(matrix.eps), _LEAST_ROUNDING, _MOST_ROUNDING))
-    rounding = share * max(float(values.max()), -float(values.min()))
-    diagonal = values.diagonal().astype(np.float64)
-    if abs(diagonal[row := int(np.abs(diagonal).argmax())]) > rounding:
+    diagonal = matrix.values.diagonal().astype(np.float64)
+    if abs(diagonal[row := int(np.abs(diagonal).argmax())]) > _rounding(matrix):
         return (
             f"The diagonal of {matrix.name} is not zero: row {position(row)} has "
             f"{diagonal[row]:g}. If these are similarities, such as correlations, pass 1 minus "
-            "them. Otherwise set the diagonal to zero."
+            "them. If they are dissimilarities, give them a diagonal of zeros."
         )
+    return _asymmetry(matrix)
+
+
+def _asymmetry(matrix: Matrix) -> str | None:
+    values, rounding = matrix.values, _rounding(matrix)
     for rows in matrix.row_blocks():
         gaps = np.abs(np.subtract(values[rows], values[:, rows].T, dtype=np.float64))
         if gaps.max() > rounding:
             row, column = np.add(np.unravel_index(gaps.argmax(), gaps.shape), (rows.start, 0))
-            transposed = spell(python="d.T", r="t(d)")
             return (
                 f"The values in {matrix.name} are not symmetric: row {position(row)}, column "
                 f"{position(column)} is {values[row, column]:g}, and its mirror image is "
-                f"{values[column, row]:g}. Pass (d + {transposed}) / 2, or d + {transposed} if "
-                "only one triangle is filled."
+                f"{values[column, row]:g}. Pass (d + {spell(python='d.T', r='t(d)')}) / 2."
             )
     return None
+
+
+def _rounding(matrix: Matrix) -> float:
+    share = min(max(4 * matrix.eps**0.5, _LEAST_ROUNDING), _MOST_ROUNDING)
+    return share * _largest(matrix)
 
 
 def _evened(matrix: Matrix, labels: Any, was_bare: bool) -> Square:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.checks import check_same_rows, read_matrix
-from .._inputs.dissimilarities import Dissimilarity
+from .._inputs.dissimilarities import Dissimilarity, of_pairs
 from .._inputs.labels import label_codes
 from .._inputs.matrix import Matrix
 from .._inputs.row_labels import comparable
@@ -81,7 +81,7 @@ def dissimilarity(
     matrix = read_matrix(x, "x")
     if conditions is None:
         labels = None if matrix.row_labels is None else comparable([matrix.row_labels])[0]
-        return Dissimilarity(_of_rows(matrix, distance, options, None), labels)
+        return of_pairs(_of_rows(matrix, distance, options, None), labels)
     factor = _factor(conditions, "conditions", matrix)
     if len(factor.labels) < 2:
         raise InputError("conditions has only one value, so there is no pair to compare.")
@@ -90,7 +90,7 @@ def dissimilarity(
     else:
         means = means_by(factor.codes, len(factor.labels), matrix)
         values = _of_rows(Matrix(means, "x"), distance, options, factor.labels)
-    return Dissimilarity(values, factor.labels)
+    return of_pairs(values, factor.labels)
 
 
 def _check_arguments(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.r import measure_options, table
+from .._inputs.r import measure_options, pairs_for_r, table
 from .._runtime.arrays import Floats
 from .._runtime.options import generator
 from .._runtime.r import answer_of
@@ -153,11 +153,7 @@ def dissimilarities(x: Sent, conditions: Any, runs: Any, precision: Any, **setti
         precision=table(precision) if isinstance(precision, dict) else precision,
         **settings,
     )
-    return {
-        "values": found.condensed.copy(),
-        "size": len(found),
-        "labels": list(found.labels or ()),
-    }
+    return pairs_for_r(found)
 
 
 def _factor(sent: Sent | None) -> Any:

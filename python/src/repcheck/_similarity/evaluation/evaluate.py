@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..._inputs.checks import named_items, read_named, vector_as_square
-from ..._inputs.dissimilarities import read_square, unpack_either
+from ..._inputs.dissimilarities import unpack_either
 from ..._inputs.matrix import Matrix, MatrixSet
 from ..._inputs.row_labels import sample_labels
+from ..._inputs.squares import doubt_about
 from ..._measures.protocol import require_rows, warn_of_no_score
 from ..._measures.rsa import DISTANCES, METHODS, RANKED
 from ..._runtime.arrays import Floats, Indices, slices
@@ -153,15 +154,9 @@ def _collection(items: Any) -> Any:
 
 
 def _as_dissimilarities(matrix: Matrix, n_conditions: int | None) -> Matrix:
-    """A symmetric square is never features, so what keeps it from being one is an error."""
-    if matrix.holds_dissimilarities:
-        return matrix
-    if matrix.width == matrix.n_rows and matrix.width > 2:
-        values = matrix.dense()
-        is_triangle = not (np.tril(values).any() and np.triu(values).any())
-        is_symmetric = np.allclose(values, values.T, equal_nan=True)
-        if is_triangle or is_symmetric:
-            return read_square(matrix, matrix.name)
+    """Here a table of pairs is never features, so what keeps it from being a square is an error."""
+    if (doubt := doubt_about(matrix)) is not None:
+        raise InputError(doubt)
     return vector_as_square(matrix, n_conditions)
 
 
