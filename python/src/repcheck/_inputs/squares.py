@@ -157,8 +157,10 @@ def doubt_about(matrix: Matrix) -> str | None:
         return None
     values, n_pairs = square.values, square.n_rows * (square.n_rows - 1)
     if values.diagonal().any():
-        # Beside a huge diagonal, any asymmetry would pass for rounding.
-        has_pairs = not (_asymmetry(square) or _asymmetry(replace(square, values=_hollow(values))))
+        # Beside a huge diagonal or offset, any asymmetry would pass for rounding.
+        has_pairs = not _asymmetry(square) and not _asymmetry(
+            replace(square, values=_hollow(values - float(values[0, 1])))
+        )
     else:
         has_pairs = np.count_nonzero(values) == n_pairs
     return _fault(square) if has_pairs and not _is_level(values) else None
