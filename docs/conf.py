@@ -15,7 +15,7 @@ napoleon_use_ivar = True
 default_role = "code"
 html_theme = "furo"
 html_static_path = ["_static"]
-html_css_files = ["side-by-side.css"]
+html_css_files = ["manual.css"]
 html_show_copyright = False
 
 

@@ -64,7 +64,8 @@ def span(cases: list[Row], column: str) -> str:
         for end, (cell, case) in {"lowest": found[0], "highest": found[-1]}.items()
     ]
     has_median = worst is not None and len(found) >= LEAST_FOR_MEDIAN
-    median = [f"median {found[len(found) // 2][0]}"] * has_median
+    middle, _ = found[(len(found) - (worst == "lowest")) // 2]  # of two, the worse
+    median = [f"median {middle}"] * has_median
     return ", ".join([" to ".join(ends), *median, *undefined])
 
 

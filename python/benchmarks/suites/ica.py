@@ -63,12 +63,10 @@ def extra_memory(x: np.ndarray, count: int, options: dict[str, Any]) -> float:
     return peak_allocated(lambda: ICA(count, **options).fit(x)) / x.nbytes
 
 
-def memory_row(case: str, x: np.ndarray, count: int, options: dict[str, Any]) -> Row:
+def memory_row(work: str, x: np.ndarray, count: int, options: dict[str, Any]) -> Row:
     shares = {name: extra_memory(x.astype(name), count, options) for name in ("float64", "float32")}
-    cells = {
-        f"Memory, {name}": figure(share, "{:.2f}", "highest") for name, share in shares.items()
-    }
-    return Row("A fit", cells, "≤2", max(shares.values()) <= 2, case)
+    cells = {f"Memory, {name}": figure(share, "{:.2f}") for name, share in shares.items()}
+    return Row(work, cells, "≤2", max(shares.values()) <= 2)
 
 
 def race(work: str, mine: Timing, peer: str, theirs: Timing, target: float | None = None) -> Row:
@@ -96,9 +94,9 @@ def run() -> Iterator[Row]:
         short, long = in_turns(*calls)
         work = str((4 * ROWS, WIDTH))
         yield within(work, long, "a quarter of the rows", short.seconds, 4.4).in_case(name)
-        yield memory_row(name, mixture(ROWS, WIDTH)[0], WIDTH, options)
+        yield memory_row(f"{name} {ROWS, WIDTH}", mixture(ROWS, WIDTH)[0], WIDTH, options)
     rng = np.random.default_rng(0)
     for rows, width in [(500, 20_000), (1000, 1000)]:
         x = mixture(rows, 5)[0] @ rng.normal(size=(5, width)) + rng.normal(size=(rows, width))
-        yield memory_row(f"5 of {rows, width}", x, 5, {})
+        yield memory_row(f"5 components of {rows, width}", x, 5, {})
     yield from comparisons(ROWS * WIDTH // MANY, MANY, (None, None))
