@@ -5,7 +5,7 @@ similarity_fields <- c(
 #' Similarity scores, with what they mean
 #'
 #' Scores pairs of representations with any measure, and gives each score its chance level: what
-#' the same matrices would score if their rows were paired at random. It tests
+#' the same matrices would score if they were unrelated. It tests
 #' which scores are above that, and on request adds p-values and intervals.
 #'
 #' @param mats A list of matrices, data frames or vectors, with the same samples in their rows. A
@@ -24,9 +24,9 @@ similarity_fields <- c(
 #'   agreement that the groups alone explain counts as chance.
 #' @param clusters Optionally one label for each row, for rows that belong together, such as the
 #'   trials of a condition. Tests and intervals take whole clusters as their units.
-#' @param series Whether tests and intervals allow for likeness between neighbouring rows. With
-#'   `NULL` they do if both matrices of some pair show it, and neither is a `dist`. Clusters make
-#'   that needless.
+#' @param series Whether chance, tests and intervals allow for likeness between neighbouring rows.
+#'   With `NULL` they do if both matrices of some pair show it, neither is a `dist`, and the rows
+#'   are not merely sorted by class. Clusters make that needless.
 #' @param interval The level of a jackknife interval, such as 0.95.
 #' @param paired Score only the first of `mats` with the first of `other`, the second with the
 #'   second, and so on. The other cells are `NaN`.

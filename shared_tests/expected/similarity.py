@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy import linalg, optimize, stats
+from scipy import fft, linalg, optimize, stats
 
 import definitions
 from case_list import decode, write_topic
@@ -135,6 +135,21 @@ def verdict_cases():
         {"mats": walks, "series": False, "measure": "cca"},
         function="verdicts",
         expected={"above_chance": np.ones((2, 2)), "series": 0, "kept_rank": [3, 3]},
+    )
+    # Under random signs for the cosines of one walk, only products of like terms are left.
+    x, y = (numbers(walk) - numbers(walk).mean(axis=0) for walk in walks)
+    powers = [np.square(fft.dct(walk, axis=0, norm="ortho")).sum(axis=1) for walk in (x, y)]
+    chance = powers[0] @ powers[1] / np.linalg.norm(x.T @ x) / np.linalg.norm(y.T @ y)
+    yield case(
+        "the chance level of the walks",
+        {"mats": walks[:1], "other": walks[1:], "debiased": False},
+        expected={"chance": [[chance]]},
+    )
+    yield case(
+        "irises, which are sorted by species",
+        {"mats": [SEPAL, PETAL]},
+        function="verdicts",
+        expected={"above_chance": np.ones((2, 2)), "series": 0},
     )
     trials, model, labels = conditions(rng, rng.integers(3, 8, 12), related=True)
     yield case(

@@ -33,6 +33,8 @@ SERIES = {
     "walk": lambda rng: autoregressive(rng, 1),
     "short walk": lambda rng: autoregressive(rng, 1, 40, 1),
     "noisy walk": lambda rng: autoregressive(rng, 1) + 10 * autoregressive(rng, 0),
+    "faint walk": lambda rng: autoregressive(rng, 1) + 40 * autoregressive(rng, 0),
+    "faint trend": lambda rng: autoregressive(rng, 0) + np.arange(500)[:, None] / 500,
     "smooth": lambda rng: autoregressive(rng, 1, 200).cumsum(axis=0),
     "wide": lambda rng: autoregressive(rng, 0.55, 150, 500),
 }
@@ -283,6 +285,13 @@ def test_series_that_leap_on_their_own_are_seldom_significant():
         return [jumping(rng, np.sort(rng.choice(300, 4, replace=False))) for _ in "xy"]
 
     assert rate(draw, 60, permutations=19) <= 0.12
+
+
+def test_related_series_in_noise_are_not_taken_for_sorted():
+    rng = np.random.default_rng(0)
+    for _ in range(15):
+        sources = autoregressive(rng, 0.9, 1000, 8) + 3.5 * autoregressive(rng, 0, 1000, 8)
+        assert similarity(list(sources @ rng.normal(size=(2, 8, 32)))).series
 
 
 def test_recordings_that_were_joined_stay_a_series():

@@ -10,8 +10,8 @@ import numpy as np
 
 from .._inputs.dependence import Dependence
 from .._inputs.matrix import Matrix, MatrixSet
-from .._inputs.series import TINY, Runs
-from .._inputs.surrogates import cosine_terms, with_random_signs
+from .._inputs.series import TINY, Runs, cosine_terms
+from .._inputs.surrogates import with_random_signs
 from .._maps.maps import mean_score
 from .._maps.runs import Pair
 from .._runtime.arrays import Floats, Indices

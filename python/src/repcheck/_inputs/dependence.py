@@ -19,9 +19,10 @@ from .._runtime.options import flag
 from .._runtime.threads import parallel_map
 from .clusters import ClusterSwaps, shuffled_within
 from .conditions import less_group_means, runs_by_group, without_conditions
+from .drift import drift_window, steps
 from .labels import row_codes
 from .matrix import Matrix, MatrixSet
-from .series import Runs, drift_window, is_recording, is_serial, steps
+from .series import Runs, is_recording, is_serial
 from .sorting import are_sorted_alike
 from .squares import distances_among
 

@@ -1,26 +1,19 @@
-"""Whether neighbouring rows resemble each other, whether they drift, and their steps."""
+"""Whether neighbouring rows resemble each other, and what that leaves of their number."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime.arrays import Floats, Indices, slices
+from .._runtime.arrays import Floats, Indices
 from .._runtime.devices import device_of, library_of
-from .._runtime.memory import require_memory
 from .matrix import Matrix
 
 _STRETCH_ROWS, _LEAST_STRETCHES, _SAMPLE_VALUES, _SAMPLED_SHARE = 32, 8, 2**14, 1 / 32
 MOST_COLUMNS, _MOST_STRETCHES, TINY = 1024, 256, 1e-280
-# A series drifts if this share of its neighbours' likeness is left after that share of its length.
-# It does too if, at the pace of its steps, it would forget fewer times than this in all.
-_LIKENESS_LEFT, _LONG_LAG, _LEAST_MEMORIES = 0.15, 1 / 10, 70
 # In standard errors.
-_CLEAR = 2.5
-# Longer windows leave too few independent steps.
-_WIDEST_WINDOW = 1 / 30
+CLEAR = 2.5
 _MOST_TIME_POINTS = 2**13
-_DRIFT_ROWS, _LEAST_DRIFTING_ROWS = 512, 12
 # Sorted classes of m rows each give a lead of 1 / m.
 _TRIPLES, _LEAST_LEAD = 2048, 1 / 8
 
@@ -78,7 +71,7 @@ def centred_by_run(values: Floats, run: Indices) -> Indices:
     return np.repeat(counts, counts)
 
 
-def _weightings(values: Any) -> Any:
+def column_weights(values: Any) -> Any:
     """Of the columns' squares: as they are, and all equal, since measures do either."""
     library = library_of(device_of(values))
     squares = library.einsum("ij,ij->j", values, values)
@@ -94,7 +87,7 @@ def _products_in_stretches(matrix: Matrix, runs: Runs, places: Indices) -> tuple
     else:
         values = sampled(matrix, rows)
     sharing, stack = centred_by_run(values, run), values.reshape(*places.shape, -1)
-    (even, equal), plain = _weightings(values), stack @ stack.swapaxes(1, 2)
+    (even, equal), plain = column_weights(values), stack @ stack.swapaxes(1, 2)
     stack *= equal**0.5
     products = library_of(device_of(stack)).stack([plain * even[0], stack @ stack.swapaxes(1, 2)])
     return products.numpy(force=True) if stays else products, sharing.reshape(places.shape)
@@ -145,7 +138,7 @@ def is_recording(matrix: Matrix) -> bool:
         return _is_clearly_longer(matrix.values.diagonal(2), [single[:-1], single[1:]])
     starts = np.arange(count) * (matrix.n_rows - 2) // count
     first, middle, last = (sampled(matrix, starts + lag) for lag in range(3))
-    weights = _weightings(first - first[0] - (first - first[0]).mean(axis=0))[1]
+    weights = column_weights(first - first[0] - (first - first[0]).mean(axis=0))[1]
     across, *single = (
         np.square(a - b) @ weights for a, b in ((first, last), (first, middle), (middle, last))
     )
@@ -155,50 +148,14 @@ def is_recording(matrix: Matrix) -> bool:
 def _is_clearly_longer(across: Floats, single: list[Floats]) -> bool:
     lead, count = np.sign(across - single).mean(), len(across)
     # Among rows in no order, the mean sign of a triple is -1, 0 or 1, each as often.
-    return bool(lead > max(_LEAST_LEAD, _CLEAR * math.sqrt(2 / 3 / count)))
+    return bool(lead > max(_LEAST_LEAD, CLEAR * math.sqrt(2 / 3 / count)))
 
 
-def drift_window(matrix: Matrix, runs: Runs) -> int:
-    """0 for a series that soon forgets. Else the rows over which drift comes to outweigh noise."""
-    lags = np.maximum(2, (runs.length * _LONG_LAG).astype(np.intp))
-    has_far_row = np.arange(len(lags)) + lags < runs.start + runs.length
-    if not len(places := np.flatnonzero(has_far_row & (runs.length >= _LEAST_DRIFTING_ROWS))):
-        return 0
-    places = places[np.unique(np.linspace(0, len(places) - 1, _DRIFT_ROWS).astype(np.intp))]
-    here, near, far = (sampled(matrix, runs.rows[places + lag]) for lag in (0, 1, lags[places]))
-    near -= here
-    far -= here
-    sharing = centred_by_run(here, runs.run[places])
-    squares = np.array([np.einsum("ij,ij->j", values, values) for values in (near, far, here)])
-    squares[2] *= 2 / np.mean(1 - 1 / np.maximum(sharing, 2))
-    weightings = _weightings(here)
-    far_products = weightings @ (here * (here + far)).T
-    is_clear = far_products.sum(axis=1) > _CLEAR * np.linalg.norm(far_products, axis=1)
-    lag, length = lags[places].mean(), runs.length[places].mean()
-    # The mean squared distance to the next row, to a far one, and to any.
-    window = 0
-    for (to_next, to_far, to_any), remembers in zip(weightings @ squares.T, is_clear, strict=True):
-        if remembers and to_any - to_far > _LIKENESS_LEFT * (to_any - to_next) > 0:
-            growth = max(to_far - to_next, to_next / lag, 1e-300) / (lag - 1)
-            return max(1, int(min(np.sqrt(to_next / growth), _WIDEST_WINDOW * length)))
-        window |= bool(2 * to_next < to_any and length * to_next < _LEAST_MEMORIES * to_any)
-    return window
+def cosine_terms(rows: Floats) -> Floats:
+    """They are independent for a random walk, and nearly so for a stationary series."""
+    from scipy import fft
 
-
-def steps(matrix: Matrix, rows: Indices, places: Indices, window: int) -> Matrix:
-    """At those places among `rows`: the sum of the `window` rows from there, less those before."""
-    require_memory(
-        8 * len(places) * matrix.width,
-        f"Taking the steps between the rows of {matrix.name}",
-        "Use fewer rows, or turn series off if the rows are independent.",
-    )
-    out = np.empty((len(places), matrix.width))
-    for columns in slices(matrix.width, max(16, 2**22 // len(rows))):
-        block = matrix.block(slice(None), columns)[rows]
-        sums = np.zeros((len(rows) + 1, block.shape[1]))
-        np.cumsum(block - block[0], axis=0, out=sums[1:])
-        out[:, columns] = sums[places + window] - 2 * sums[places] + sums[places - window]
-    return Matrix(out, matrix.name)
+    return fft.dct(rows, axis=0, norm="ortho")
 
 
 def rows_in_time(matrix: Matrix, order: Indices) -> Indices | None:

@@ -8,11 +8,12 @@ import numpy as np
 
 from .._runtime.arrays import Floats, Indices
 from .matrix import Matrix
-from .series import TINY, is_recording, sampled
+from .series import TINY, cosine_terms, is_recording, sampled
 
 _MOST_ROWS, _MOST_COLUMNS = 8192, 32
 # Series that leap on their own reach these odds in at most 1 of so many cases.
 _CLEAR_ODDS = 20
+_LIKENESS_LEFT = 1 / 4
 
 
 class _Leaps(NamedTuple):
@@ -53,20 +54,22 @@ def are_sorted_alike(matrices: list[Matrix]) -> bool:
 
 
 def _leaps_of(matrix: Matrix) -> _Leaps | None:
-    """If they describe the rows better than slow waves do.
+    """If they describe the rows better than slow waves do, and leave neighbours hardly alike.
 
-    By Schwarz's criterion, in which a leap pays for its place too.
+    Better by Schwarz's criterion, in which a leap pays for its place too.
     """
-    from scipy import fft
-
     spaced = np.arange(0, matrix.n_rows, ceil(matrix.n_rows / _MOST_ROWS))
     rows = sampled(matrix, spaced, _MOST_COLUMNS)
     noise = np.diff(rows, axis=0).std(axis=0) / np.sqrt(2)
     rows = (rows - rows[0])[:, noise > TINY] / noise[noise > TINY]
     price, width = np.log(len(rows)), rows.shape[1]
-    waves = np.square(fft.dct(rows, axis=0, norm="ortho")[1:]).sum(axis=1) - price * width
+    waves = np.square(cosine_terms(rows)[1:]).sum(axis=1) - price * width
     gain, edges = _split(rows, price * (width + 2))
     if gain <= waves.cumsum().max(initial=0):
+        return None
+    # The noise is 1, and any variance beyond that makes neighbours alike.
+    within = sum((b - a) * rows[a:b].var(axis=0).mean() for a, b in pairwise(edges))
+    if within / (len(rows) - len(edges) + 1) - 1 > _LIKENESS_LEFT * (rows.var(axis=0).mean() - 1):
         return None
     likelihoods = (_gains(rows[a:b]) / 2 for a, b in zip(edges, edges[2:], strict=False))
     weights = (np.exp(own - own.max()) for own in likelihoods)

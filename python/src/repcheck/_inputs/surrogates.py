@@ -7,13 +7,7 @@ import numpy as np
 
 from .._runtime.arrays import Floats
 from .dependence import Dependence
-
-
-def cosine_terms(rows: Floats) -> Floats:
-    """They are independent for a random walk, and nearly so for a stationary series."""
-    from scipy import fft
-
-    return fft.dct(rows, axis=0, norm="ortho")
+from .series import cosine_terms
 
 
 def with_random_signs(terms: Floats, rng: np.random.Generator) -> Floats:

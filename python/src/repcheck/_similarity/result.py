@@ -36,7 +36,7 @@ class Similarity:
     values : ndarray
         The scores. Higher is more alike, unless `lower_is_alike`, as for a distance.
     chance : ndarray
-        The expected score when rows are paired at random. NaN, like the p-values, unless the
+        The expected score of unrelated matrices. NaN, like the p-values, unless the
         measure `has_chance`: one that ignores which row is which has none.
     above_chance : ndarray of bool
         A test at the 5% level, corrected for all pairs. With permutations, it is where
@@ -59,7 +59,7 @@ class Similarity:
         Likewise, the dimensions that a measure of the CCA family compared.
     row_labels, column_labels : list of str
     series : bool
-        Whether tests and intervals allowed for likeness between neighbouring rows.
+        Whether chance, tests and intervals allowed for likeness between neighbouring rows.
     symmetric : bool
         Whether there is one set of matrices, and the order within a pair makes no difference.
     """

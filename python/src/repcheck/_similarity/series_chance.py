@@ -7,8 +7,9 @@ import numpy as np
 
 from .._inputs.dependence import Dependence
 from .._inputs.matrix import Matrix, MatrixSet
+from .._inputs.series import cosine_terms
 from .._inputs.squares import distances_among
-from .._inputs.surrogates import cosine_terms, surrogates
+from .._inputs.surrogates import surrogates
 from .._measures.own_function import OwnFunction
 from .._measures.protocol import Job, Measure, Prepared, share_of_pairs
 from .._runtime.arrays import Floats, Indices, slices

@@ -47,8 +47,9 @@ def similarity(
         Rows that belong together, such as the trials of a condition or the tokens of a sentence.
         Tests and intervals take whole clusters as their units.
     series : bool, optional
-        Whether tests and intervals allow for likeness between neighbouring rows. By default they
-        do if both matrices of some pair show it, and are features. Clusters make that needless.
+        Whether chance, tests and intervals allow for likeness between neighbouring rows. By
+        default they do if both matrices of some pair show it, are features, and are not merely
+        sorted by class. Clusters make that needless.
     interval : float, optional
         The level of a jackknife interval, such as 0.95, for `lower` and `upper`.
     paired : bool, default False

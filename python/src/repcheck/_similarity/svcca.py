@@ -33,7 +33,7 @@ class SVCCA(BaseEstimator):
     correlations_ : ndarray of shape (k,)
         The canonical correlations, largest first. k is the smaller of `kept_rank_`.
     chance_ : ndarray of shape (k,)
-        Their means over shuffles of the rows, or over circular shifts of a series.
+        Their means for unrelated matrices, as in `similarity`.
     x_directions_, y_directions_ : ndarray of shape (n_columns, k)
         ``(x - x_mean_) @ x_directions_`` are the variates, each of variance 1.
     x_mean_, y_mean_ : ndarray of shape (n_columns,)
