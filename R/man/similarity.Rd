@@ -53,9 +53,9 @@ agreement that the groups alone explain counts as chance.}
 \item{clusters}{Optionally one label for each row, for rows that belong together, such as the
 trials of a condition. Tests and intervals take whole clusters as their units.}
 
-\item{series}{Whether tests and intervals allow for likeness between neighbouring rows. With
-\code{NULL} they do if both matrices of some pair show it, and neither is a \code{dist}. Clusters make
-that needless.}
+\item{series}{Whether chance, tests and intervals allow for likeness between neighbouring rows.
+With \code{NULL} they do if both matrices of some pair show it, neither is a \code{dist}, and the rows
+are not merely sorted by class. Clusters make that needless.}
 
 \item{interval}{The level of a jackknife interval, such as 0.95.}
 
@@ -85,7 +85,7 @@ and \code{summary()} gives each matrix its most similar other one.
 }
 \description{
 Scores pairs of representations with any measure, and gives each score its chance level: what
-the same matrices would score if their rows were paired at random. It tests
+the same matrices would score if they were unrelated. It tests
 which scores are above that, and on request adds p-values and intervals.
 }
 \examples{
