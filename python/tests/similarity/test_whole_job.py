@@ -86,7 +86,7 @@ def test_shuffles_are_the_same_however_many_matrices_fit(monkeypatch, room, comp
     ("spreads", "size", "with_own", "drawn"),
     [
         ([1e-4, 1e-4], 10**6, False, [2]),
-        ([1e-4, 1e-4], 10**6, True, [2, 1, 2]),
+        ([1e-4, 1e-4], 10**6, True, [1, 1, 1]),
         ([1e-4, 0.3], 10**6, True, [2, 10, 10]),
         ([1e-4, 1e-4], 500, True, [10, 10, 10]),
     ],

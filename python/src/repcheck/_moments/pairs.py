@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Floats, Indices, slices
-from .._runtime.memory import can_spare, require_memory
+from .._runtime.memory import Scratch, can_spare, require_memory
 from .._runtime.sharing import kept_for
 from .._runtime.threads import parallel_map, progress
 from .bases import Form
@@ -194,14 +194,15 @@ def shuffled_pair_scores(
         "Use fewer rows, or fewer matrices at a time.",
     )
     panels = _whole_panels(forms, layout)
-    scores = np.empty((len(orders), len(pairs)))
+    scores, scratch = np.empty((len(orders), len(pairs))), Scratch()
     partners: dict[int, list[int]] = {}
     for left, right in layout.tiles:
         partners.setdefault(right, []).append(left)
 
     def score_tiles(tasks: list[tuple[int, int, list[int]]]) -> None:
         for shuffle, right, lefts in tasks:
-            shuffled = panels[right].take(orders[shuffle], axis=0)
+            shuffled = scratch.shaped(*panels[right].shape)
+            panels[right].take(orders[shuffle], axis=0, out=shuffled, mode="clip")
             for left in lefts:
                 tile = layout.tile((left, right), panels[left].T @ shuffled)
                 scores[shuffle, layout.members[left, right]] = score(tile)

@@ -69,14 +69,32 @@ def shuffled_chance(
         is_steady = (count * size >= _STEADY_SIZE) & ~np.isnan(nulls[0])
         return is_steady & (2 * spreads / math.sqrt(count) <= _CHANCE_ERROR)
 
-    nulls[:1], own = shuffle(pairs, 1), pairs[:, 0] == pairs[:, 1]
     # The null of two matrices varies about as much as those of each with itself, at most.
-    own_spreads = np.full(len(sizes), np.inf)
-    own_spreads[pairs[own, 0]] = spread_after(1, 2, own)[own]
+    own, own_spreads = pairs[:, 0] == pairs[:, 1], np.full(len(sizes), np.inf)
+    for which in own, ~own:  # in two different orders
+        nulls[:1, which] = shuffle(pairs[which], 1)
+    own_spreads[pairs[own, 0]] = _spreads_among_pairs(nulls[0], pairs, relative)[own]
+    unsure = own & ~is_known(own_spreads[pairs[:, 0]], 1)
+    own_spreads[pairs[unsure, 0]] = spread_after(1, 2, unsure)[unsure]
     is_open = ~is_known(own_spreads[pairs].max(axis=1), 1)
     for start, stop in (1, 2), (2, 4), (4, CHANCE_SHUFFLES):
         is_open &= ~is_known(spread_after(start, stop, is_open & np.isnan(nulls[start])), stop)
     return mean_null(nulls)
+
+
+def _spreads_among_pairs(nulls: Floats, pairs: Indices, relative: bool) -> Floats:
+    """For each pair's first matrix, a spread that costs no second shuffle. NaN for a lone one.
+
+    Like matrices have like chance levels, so the null of two is as a second draw of their own.
+    Unlike ones only seem to vary more than they do.
+    """
+    own, (levels, widest) = pairs[:, 0] == pairs[:, 1], np.full((2, pairs.max() + 1), np.nan)
+    levels[pairs[own, 0]] = nulls[own]
+    gaps = np.abs(nulls - levels[pairs].mean(axis=1)) / math.sqrt(2)
+    if relative:
+        gaps /= np.maximum(nulls, 1e-300)
+    np.fmax.at(widest, pairs[~own], gaps[~own, None])
+    return widest[pairs[:, 0]]
 
 
 def mean_null(nulls: Floats) -> Floats:
