@@ -16,9 +16,13 @@ Pairs = Sequence[Sequence[int]]
 
 _BLOCK_VALUES, _DEVICE_BLOCK_VALUES, _SLAB_VALUES = 2**18, 2**24, 2**20
 _MIN_BLOCK_ROWS, SLAB_ROWS = 512, 1024
+# A block's products must outweigh the storing and adding of its sums.
+_ROWS_PER_COLUMN, _MOST_SUMMED_ROWS = 4, 2048
 _FEWEST_TASKS, _MOST_BLOCKS_PER_TASK = 8, 16
 # Beyond this many sums squared, a copy for each task is too much, so tasks share one by pieces.
 _PIECE = 768
+# BLAS copies the left panel for each call, so a piece takes several right ones at once.
+_WIDER = 3
 
 
 class Panel(NamedTuple):
@@ -71,7 +75,7 @@ def cross_products(
     if device is not None:  # one task, since a thread has its own stream
         parts = slices(count, max(1, _DEVICE_BLOCK_VALUES // width))
         return each_pair(parallel_sum(products, parts, "", len(parts)).numpy(force=True))
-    parts = row_blocks(count, width)
+    parts = row_blocks(count, width, min(_ROWS_PER_COLUMN * width, _MOST_SUMMED_ROWS))
     per_task = min(_MOST_BLOCKS_PER_TASK, -(-len(parts) // _FEWEST_TASKS))
     return each_pair(parallel_sum(products, parts, "Reading rows", per_task))
 
@@ -89,8 +93,8 @@ def gram(
     return cross_products([Panel(width, write, sparse, device)], count, [(0, 0)], slab_rows)[0]
 
 
-def row_blocks(count: int, width: int) -> list[slice]:
-    return slices(count, max(_MIN_BLOCK_ROWS, _BLOCK_VALUES // width))
+def row_blocks(count: int, width: int, least: int = 0) -> list[slice]:
+    return slices(count, max(least, _MIN_BLOCK_ROWS, _BLOCK_VALUES // width))
 
 
 def is_worth_sharing(count: int, width: int, n_matrices: int) -> bool:
@@ -117,29 +121,46 @@ def fill(panels: Sequence[Panel], rows: slice, spaces: Sequence[Floats]) -> None
 
 def _by_slabs(panels: Sequence[Panel], count: int, pairs: Pairs, slab_rows: int) -> list[Floats]:
     """The workers read one slab of rows together, then each adds to its own pieces of the sums."""
-    slabs = slices(count, slab_rows)
-    spaces = [np.empty((-(-count // len(slabs)), panel.width)) for panel in panels]
-    totals = [np.empty((panels[i].width, panels[j].width)) for i, j in pairs]
-    pieces = [
-        (total, i, j, left, right)
-        for total, (i, j) in zip(totals, pairs, strict=True)
-        for left, right in product(
-            *(slices(side, min(_PIECE, 8 * slab_rows)) for side in total.shape)
-        )
-        if i != j or left.start <= right.start
-    ]
+    slabs, edges = slices(count, slab_rows), [0, *accumulate(panel.width for panel in panels)]
+    space = np.empty((-(-count // len(slabs)), edges[-1]))
+    spaces, side = np.split(space, edges[1:-1], axis=1), min(_PIECE, 8 * slab_rows)
+    totals, pieces = list[Floats](), list[Any]()
+    for i, first, stop in _runs(pairs):
+        lefts, rights = spaces[i], space[:, edges[first] : edges[stop]]
+        total, is_own = np.empty((lefts.shape[1], rights.shape[1])), i == first
+        totals += np.split(total, [edge - edges[first] for edge in edges[first + 1 : stop]], axis=1)
+        downs = slices(len(total), side)
+        acrosses = downs if is_own else slices(total.shape[1], side * _WIDER)
+        pieces += [
+            (lefts[:, down], rights[:, across], total[down, across])
+            + (total[across, down] if is_own and down != across else None,)
+            for down, across in product(downs, acrosses)
+            if not is_own or down.start <= across.start
+        ]
+    pieces.sort(key=lambda piece: -piece[2].size)  # so that the workers end together
 
-    def add(task: tuple[slice, Floats, int, int, slice, slice]) -> None:
-        slab, total, i, j, left, right = task
+    def add(task: tuple[slice, Floats, Floats, Floats, Floats | None]) -> None:
+        slab, left, right, total, mirror = task
         rows = slice(slab.stop - slab.start)
         if slab.start:
-            total[left, right] += spaces[i][rows, left].T @ spaces[j][rows, right]
+            total += left[rows].T @ right[rows]
         else:
-            np.matmul(spaces[i][rows, left].T, spaces[j][rows, right], out=total[left, right])
-        if slab.stop == count and i == j and left != right:
-            total[right, left] = total[left, right].T
+            np.matmul(left[rows].T, right[rows], out=total)
+        if slab.stop == count and mirror is not None:
+            mirror[:] = total.T
 
     for slab in progress(slabs, len(slabs), "Reading rows"):
         fill(panels, slab, spaces)
         parallel_map(add, [(slab, *piece) for piece in pieces], "Reading rows")
     return totals
+
+
+def _runs(pairs: Pairs) -> list[list[int]]:
+    """A left panel, and the start and stop of its right ones. Its own products stand alone."""
+    runs: list[list[int]] = []
+    for i, j in pairs:
+        if runs and runs[-1][::2] == [i, j] and i not in (j, runs[-1][1]):
+            runs[-1][2] += 1
+        else:
+            runs.append([i, j, j + 1])
+    return runs

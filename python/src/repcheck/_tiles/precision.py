@@ -28,7 +28,7 @@ def may_be_single(matrix: Matrix) -> bool:
 def single_shift(matrix: Matrix) -> NDArray[np.float32] | None:
     """A row near the mean. None if the products would overflow, or cancel as when whitened."""
     rows = (_scattered(_SAMPLE_ROWS) * matrix.n_rows).astype(np.intp)
-    sample = np.array(matrix.stored(rows), np.float32, order="C")
+    sample = np.ascontiguousarray(matrix.stored(rows), np.float32)  # chosen rows are a copy
     sample -= (first := sample[0].copy())
     sample -= (step := np.full(_SAMPLE_ROWS, 1 / _SAMPLE_ROWS, np.float32) @ sample)
     kernel = (sample @ sample.T).astype(np.float64)
@@ -36,7 +36,7 @@ def single_shift(matrix: Matrix) -> NDArray[np.float32] | None:
     if not 1e-20 < size < 1e20:
         return None
     # After one huge term, a running sum rounds all the small ones alike.
-    if np.square(sample).max(axis=1).mean() > _MOST_IN_ONE_VALUE * size:
+    if np.square(sample, out=sample).max(axis=1).mean() > _MOST_IN_ONE_VALUE * size:
         return None
     # Unrelated rows have products of size / sqrt(width), and so has the rounding, times eps.
     np.fill_diagonal(kernel, 0)
