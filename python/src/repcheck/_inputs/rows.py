@@ -1,11 +1,15 @@
 """The mean of the rows and their lengths, and the refusal of rows that have no direction."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from .._runtime.arrays import Floats
+from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.dialect import listing, position
 from .._runtime.errors import Undefined
 from .matrix import Matrix
+
+LEAST_PLAIN_LENGTH = 1e-140
 
 
 def weighted_row(matrix: Matrix, weights: Floats | None = None) -> Floats:
@@ -17,20 +21,20 @@ def weighted_row(matrix: Matrix, weights: Floats | None = None) -> Floats:
 
 def row_lengths(matrix: Matrix) -> Floats:
     """For cosines, so none may be 0."""
-    lengths = np.concatenate([_lengths_of(matrix.block(rows)) for rows in matrix.row_blocks()])
-    require_directions(matrix, lengths)
+    blocks = map(matrix.block, matrix.row_blocks())
+    lengths = np.sqrt(np.concatenate([np.vecdot(block, block) for block in blocks]))
+    settle_lengths(matrix, lengths, matrix.block)
     return lengths
 
 
-def _lengths_of(block: Floats) -> Floats:
-    squares = np.einsum("ij,ij->i", block, block)
-    lengths = np.sqrt(squares)
-    underflowed = squares < 1e-280
-    lengths[underflowed] = np.hypot.reduce(block[underflowed], axis=1, initial=0)
-    return lengths
-
-
-def require_directions(matrix: Matrix, lengths: Floats, centred: bool = False) -> None:
+def settle_lengths(
+    matrix: Matrix, lengths: Floats, read: Callable[[Indices], Floats], centred: bool = False
+) -> None:
+    """In place, measure again the rows whose squares underflowed. Refuse those of length 0."""
+    if not len(short := np.flatnonzero(lengths < LEAST_PLAIN_LENGTH)):
+        return
+    for part in slices(len(short), matrix.row_blocks()[0].stop):
+        lengths[short[part]] = np.hypot.reduce(read(short[part]), axis=1, initial=0)
     if not len(rows := np.flatnonzero(lengths == 0)):
         return
     several, listed = len(rows) > 1, listing(str(position(row)) for row in rows.tolist())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._inputs.matrix import Matrix
+from .._inputs.rows import LEAST_PLAIN_LENGTH
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.compiling import kernel
 from .._runtime.memory import Scratch
@@ -18,7 +19,7 @@ _BATCH_VALUES = 2**17
 
 
 def chord_ranks(matrices: Sequence[Matrix], centre: bool) -> dict[Matrix, np.ndarray]:
-    """Of those that are narrow features, and whose rows all have a direction."""
+    """Of those that are narrow features, and whose rows are all long enough to scale plainly."""
     chosen = [m for m in matrices if not (m.holds_dissimilarities or is_wide(m) or m.width < 3)]
     if not chosen:
         return {}
@@ -46,14 +47,14 @@ def chord_ranks(matrices: Sequence[Matrix], centre: bool) -> dict[Matrix, np.nda
 
 @kernel()
 def _to_unit_rows(stack: Floats, widths: Indices, centre: bool, shifted: Floats) -> Floats:
-    """In place, and less their mean in `shifted`. The resolutions, or 0 where a row has none."""
+    """In place, and less their mean in `shifted`. The resolutions, or 0 if a row is too short."""
     count = stack.shape[1]
     sizes, resolutions = np.empty((count, 3)), np.zeros(len(stack))
     for index in range(len(stack)):
         width = widths[index]
         block = np.ascontiguousarray(stack[index, :, :width])
         measure_rows(block, centre, sizes)
-        if sizes[:, 2].all():
+        if sizes[:, 2].min() >= LEAST_PLAIN_LENGTH:
             resolutions[index] = chord_resolution(sizes, width)
             units, total = unit_rows(block, sizes), np.zeros(width)
             for i in range(count):

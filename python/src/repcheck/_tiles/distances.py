@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._inputs.rows import require_directions
+from .._inputs.rows import settle_lengths
 from .._inputs.squares import Square, advice_for_pairs
 from .._runtime.arrays import EPS32, EPS64, Floats, Indices
 from .._runtime.errors import Undefined
@@ -102,7 +102,11 @@ def _chord_distances(matrix: Matrix, centre: bool) -> Distances:
     sizes = np.empty((matrix.n_rows, 3))
     for rows in matrix.row_blocks():
         measure_rows(read_only(matrix.block(rows)), centre, sizes[rows])
-    require_directions(matrix, sizes[:, 2], centre)
+
+    def centred(rows: Indices) -> Floats:
+        return matrix.block(rows) - sizes[rows, :1] - sizes[rows, 1:2]
+
+    settle_lengths(matrix, sizes[:, 2], centred, centre)
 
     def read(rows: slice, features: slice) -> Floats:
         return unit_rows(read_only(matrix.block(rows, features)), sizes[rows].copy())

@@ -33,7 +33,7 @@ def _squared_distance(left: Floats, i: int, right: Floats, j: int) -> float:
 
 @kernel()
 def measure_rows(block: Floats, centre: bool, out: Floats) -> None:
-    """Each row's mean, what rounding left of that, and the length of the rest."""
+    """Each row's mean, what rounding left of that, and the rest's length, which may underflow."""
     rest = np.empty(block.shape[1])
     for i in range(len(block)):
         n_others = 0
@@ -45,11 +45,7 @@ def measure_rows(block: Floats, centre: bool, out: Floats) -> None:
             out[i, step] = mean
             for j in range(len(rest)):
                 rest[j] -= mean
-        scale = 1.0
-        if _sum_of_squares(rest) < 1e-280:
-            scale = 2.0**600
-            rest *= scale
-        out[i, 2] = np.sqrt(_sum_of_squares(rest)) / scale
+        out[i, 2] = np.sqrt(_sum_of_squares(rest))
 
 
 @kernel(reorder=True)
