@@ -17,7 +17,7 @@ from .._moments.pairs import (
     shared_crosses,
     shuffled_pair_scores,
 )
-from .._moments.spread import Spread, spread_of
+from .._moments.spread import ColumnSpread, Spread, spread_of
 from .._runtime.arrays import Floats, Indices
 from .._runtime.threads import parallel_map
 from .._streaming.sources import Source
@@ -91,7 +91,7 @@ class MomentsComparison(Comparison):
 
         def sums(index: int) -> Sums:  # a wide matrix's form may be of a stand-in
             matrix, spread = source[index], spreads[index]
-            has_products = spread.matrix is matrix and spread.gram.ndim == 2
+            has_products = spread.matrix is matrix and not isinstance(spread, ColumnSpread)
             return sums_of_spread(spread) if has_products else sums_of_rows(matrix)
 
         cells = source.n_rows * sum(source.widths)

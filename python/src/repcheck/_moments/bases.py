@@ -142,7 +142,7 @@ def _full_span(spread: Spread, gram: Floats) -> Form | None:
 
     That root bounds their scaled singular values, with no SVD.
     """
-    live = (norms := column_norms(gram)) > 0
+    live = (norms := column_norms(gram.diagonal())) > 0
     ratios = norms[live] / spread.uncentred_norms[live]
     threshold = rank_threshold(spread.eps, spread.count, len(ratios), float(np.linalg.norm(ratios)))
     is_clear = np.sqrt(SAFE_EIGENVALUE) * ratios.min(initial=1) > threshold

@@ -97,7 +97,7 @@ class Moments:
 
     def checked(self) -> "Moments":
         """Some batches may be tiny, so the door's lower limit applies to all rows together."""
-        sizes = np.abs(self.shift) + np.abs(self.offset) + column_norms(self.products)
+        sizes = np.abs(self.shift) + np.abs(self.offset) + column_norms(self.products.diagonal())
         for name, span in zip(self.names, self.schema.spans, strict=True):
             check_not_tiny(name, sizes[span].max())
         return self

@@ -33,7 +33,7 @@ class Spread:
 
     `gram` holds the centred cross-products; a constant column's are exactly 0. A spread has the
     rows themselves in `matrix` or, where they were streamed, a `stored_root`. `sparse` has the
-    rows less `shift`, if they stay sparse. From `spread_of_columns`, `gram` is only the diagonal.
+    rows less `shift`, if they stay sparse.
     """
 
     count: int
@@ -61,7 +61,7 @@ class Spread:
     @cached_property
     def norms(self) -> Floats:
         """Of the centred columns."""
-        return column_norms(self.gram)
+        return column_norms(self.gram.diagonal())
 
     @property
     def uncentred_norms(self) -> Floats:
@@ -108,6 +108,17 @@ class Spread:
         )
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ColumnSpread(Spread):
+    """Of each column alone, with its centred sum of `squares`. Its `gram` is empty."""
+
+    squares: Floats
+
+    @cached_property
+    def norms(self) -> Floats:
+        return column_norms(self.squares)
+
+
 @shared
 def spread_of(matrix: Matrix) -> Spread:
     """One pass over the rows."""
@@ -142,7 +153,8 @@ def spread_of_columns(matrix: Matrix) -> Spread:
 
     totals, squares = parallel_sum(sums, matrix.row_blocks(), "Reading rows", _BLOCKS_PER_TASK)
     squares -= totals**2 / count
-    return Spread(count, shift, totals / count, squares, matrix.eps, matrix, None, matrix.name)
+    known = count, shift, totals / count, np.empty((0, 0))
+    return ColumnSpread(*known, matrix.eps, matrix, name=matrix.name, squares=squares)
 
 
 def subtract_outer(products: Floats, count: int, left: Floats, right: Floats) -> None:
@@ -200,15 +212,14 @@ def each_matrix(prepare: Callable[[Matrix], Result], matrices: Sequence[Matrix])
     return [prepare(matrix) for matrix in progress(matrices, len(matrices), "Preparing")]
 
 
-def column_norms(gram: Floats) -> Floats:
+def column_norms(squares: Floats) -> Floats:
     """The norm of each column, and 0 for a constant one."""
-    squares = gram if gram.ndim == 1 else gram.diagonal()
     return np.sqrt(np.where(squares > _SMALLEST_SQUARE, squares, 0.0))
 
 
 def _correlations(gram: Floats) -> tuple[Floats, Floats]:
     """Constant columns count as uncorrelated with the rest."""
-    norms = column_norms(gram)
+    norms = column_norms(gram.diagonal())
     divisors = np.where(norms > 0, norms, np.inf)
     correlations = gram / divisors / divisors[:, None]
     np.fill_diagonal(correlations, 1.0)
