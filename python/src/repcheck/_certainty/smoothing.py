@@ -12,7 +12,8 @@ from .density import interval_of
 
 # The automatic kernel is at most this share of the range, and covers this share of the rows.
 AUTO_SHARE = 0.02
-_SIGNPOSTS = 1024
+# With so many, few draws fall beside a cut, where the search has branches that are hard to guess.
+_SIGNPOSTS = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +21,14 @@ class Smoother:
     """Draws along one feature.
 
     The model gets a row's own value unless it is `moved`, and the nearest of `observed` if there
-    are such. `signposts` hold the codes of evenly spaced values, which shortens a draw's search.
+    are such. `signposts` count the cuts before evenly spaced values, which shortens a search.
     If no row `strays`, no noise is drawn.
     """
 
     column: Column
     moved: Mask | None = None
     observed: Floats | None = None
-    signposts: Indices | None = None
+    signposts: np.ndarray | None = None
     strays: bool = False
 
     def draw(
@@ -78,10 +79,8 @@ def smoother(column: Column, counts: Floats, bandwidth: float | None) -> Smoothe
         deviations=np.append(deviations, 0)[places],
         cuts=np.concatenate([ends[:1], cuts, ends[1:]]),
     )
-    # Each signpost stands a step to the side, since a draw's step is found with rounding.
-    posts = column.low + column.span * np.arange(-1, _SIGNPOSTS + 2) / _SIGNPOSTS
     observed = distinct if column.kind == "whole" and bandwidth is not None else None
-    signposts = np.searchsorted(cuts, posts, "right")
+    signposts = _signposts(cuts, column.low, column.span)
     return Smoother(
         column, np.append(moved, False)[places], observed, signposts, bool(deviations.any())
     )
@@ -114,6 +113,21 @@ def _distances_to_nearest(distinct: Floats, cases: Floats) -> Floats:
     return np.minimum(*(np.maximum(distinct - lows[run], highs[run] - distinct) for run in runs))
 
 
+@kernel(inline=True)
+def _post_before(value: float, low: float, posts_per_unit: float) -> int:
+    return int(min(max((value - low) * posts_per_unit, 0), _SIGNPOSTS - 1))
+
+
+@kernel()
+def _signposts(cuts: Floats, low: float, span: float) -> np.ndarray:
+    before = np.zeros(_SIGNPOSTS + 1, np.int32)
+    for cut in cuts:
+        before[_post_before(cut, low, _SIGNPOSTS / span) + 1] += 1
+    for post in range(_SIGNPOSTS):
+        before[post + 1] += before[post]
+    return before
+
+
 @kernel()
 def _smooth(
     noise: Floats,
@@ -123,7 +137,7 @@ def _smooth(
     deviations: Floats,
     moved: Mask,
     cuts: Floats,
-    signposts: Indices,
+    signposts: np.ndarray,
     limits: tuple[float, float, float, float],
 ) -> None:
     """Turn standard normal `noise` into the model's input, and code the unclipped draws."""
@@ -134,8 +148,8 @@ def _smooth(
         value = values[row]
         drawn = value + deviations[row] * noise[draw] if deviations[row] else value
         if cuts[0] <= drawn <= cuts[beyond]:
-            post = int(min(max((drawn - low) * posts_per_unit, 0), _SIGNPOSTS - 1))
-            codes[draw] = interval_of(drawn, cuts, signposts[post], signposts[post + 3])
+            post = _post_before(drawn, low, posts_per_unit)
+            codes[draw] = interval_of(drawn, cuts, signposts[post], signposts[post + 1])
         else:
             codes[draw] = beyond + np.isnan(value)
         noise[draw] = min(max(drawn, floor), ceiling) if moved[row] else value

@@ -10,7 +10,7 @@ from .._runtime.options import generator
 from .._runtime.threads import progress
 from .contrasts import CONTRASTS, Update
 from .directions import Directions, change, nearest_rotation, step_between, unit
-from .fourth_moments import moments_pay, update_from_moments
+from .fourth_moments import FourthMoments, moments_pay
 from .model import Options
 from .rows import WhiteRows
 
@@ -20,7 +20,7 @@ Found = tuple[Floats, int, Floats]
 _ALL_STARTS_UP_TO = 32
 _BOUNDED_STARTS = 8
 _NOTHING_LEFT = 1e-10
-_SHRINK_AT = 0.8
+_SHRINK_AT, _FEW_MOMENTS = 0.8, 16
 # From this iteration on, a step that does not shrink and turns back is damped by this much more.
 _PATIENCE, _DAMPING = 50, 0.6
 
@@ -30,19 +30,24 @@ def deflation(rows: WhiteRows, options: Options, wanted: int) -> Directions:
     count = rows.width
     random_starts = None if options.random_state is None else _random_starts(count, options)
     start_count = 1 if random_starts is not None else len(_fixed_starts(np.empty((0, count))))
+
+    def update_from(remaining: WhiteRows) -> Update:
+        if options.contrast == "cube" and moments_pay(remaining, start_count):
+            return FourthMoments.of(remaining)
+        return CONTRASTS[options.contrast].update_from(remaining)
+
     vectors, winners = np.empty((0, count)), []
-    basis, update, from_moments = np.eye(count), None, False
+    basis, update = np.eye(count), update_from(rows)
     for component in progress(range(wanted), wanted, "Separating"):
-        if not from_moments and count - component <= _SHRINK_AT * basis.shape[1]:
-            # Passes over the rows cost less in the space that is left.
-            basis, update = np.linalg.qr(vectors.T, mode="complete").Q[:, component:], None
-        if update is None:
-            remaining = rows.within(basis)
-            from_moments = options.contrast == "cube" and moments_pay(remaining, start_count)
-            if from_moments:
-                update = update_from_moments(remaining)
+        is_cheap = isinstance(update, FourthMoments) and basis.shape[1] <= _FEW_MOMENTS
+        if not is_cheap and count - component <= _SHRINK_AT * basis.shape[1]:
+            # An update costs less in the space that is left.
+            before, basis = basis, np.linalg.qr(vectors.T, mode="complete").Q[:, component:]
+            if isinstance(update, FourthMoments):
+                update = update.within(before.T @ basis)
             else:
-                update = CONTRASTS[options.contrast].update_from(remaining)
+                del update  # and the rows that it keeps
+                update = update_from(rows.within(basis))
         starts = _fixed_starts(vectors) if random_starts is None else random_starts[[component]]
         earlier = vectors[count - basis.shape[1] :] @ basis
         winner = iterate_each(update, starts @ basis, earlier, rows.count, options).most_kurtotic(1)

@@ -4,7 +4,6 @@ import numpy as np
 
 from .._runtime.arrays import Floats, Indices, slices
 from .._runtime.compiling import kernel
-from .contrasts import Update
 from .rows import WhiteRows
 
 _BAND = 4
@@ -18,19 +17,61 @@ def moments_pay(rows: WhiteRows, starts: int) -> bool:
     return affordable and 8 * rows.count >= width**3
 
 
-def update_from_moments(rows: WhiteRows) -> Update:
-    first, second = np.triu_indices(rows.width)
-    place = np.empty((rows.width, rows.width), np.intp)
-    place[first, second] = place[second, first] = np.arange(len(first))
-    moments = _pair_moments(rows, place) * np.where(first == second, 1.0, 2.0)[:, None]
-    slope = 3 * (rows.count - 1) / rows.count
+class FourthMoments:
+    """mean(z_a z_b z_c z_d) for all pairs a <= b and c <= d. A call is the cubic `Update`."""
 
-    def update(directions: Floats) -> tuple[Floats, Floats]:
-        weighted = (directions[:, first] * directions[:, second]) @ moments
-        cubed = (weighted[:, place] @ directions[:, :, None])[:, :, 0]
+    def __init__(self, moments: Floats, n_rows: int) -> None:
+        self._moments, self._n_rows = moments, n_rows
+
+    @classmethod
+    def of(cls, rows: WhiteRows) -> "FourthMoments":
+        first, second = np.triu_indices(rows.width)
+        place = np.empty((rows.width, rows.width), np.intp)
+        place[first, second] = place[second, first] = np.arange(len(first))
+        return cls(_pair_moments(rows, place), rows.count)
+
+    def within(self, basis: Floats) -> "FourthMoments":
+        """Of the same rows along the columns of `basis`."""
+        (a, b), (c, d) = map(np.triu_indices, basis.shape)
+        turn = basis[a][:, c] * basis[b][:, d] + basis[b][:, c] * basis[a][:, d]
+        turn[a == b] /= 2
+        return FourthMoments(turn.T @ self._moments @ turn, self._n_rows)
+
+    def __call__(self, directions: Floats) -> tuple[Floats, Floats]:
+        cubed = _applied(_pair_weights(directions) @ self._moments, directions)
+        slope = 3 * (self._n_rows - 1) / self._n_rows
         return cubed - slope * directions, np.vecdot(cubed, directions)
 
-    return update
+
+@kernel()
+def _pair_weights(directions: Floats) -> Floats:
+    """Those that make (w.z)^2 of the products z_a z_b."""
+    count, width = directions.shape
+    out = np.empty((count, width * (width + 1) // 2))
+    for row in range(count):
+        pair = 0
+        for a in range(width):
+            for b in range(a, width):
+                out[row, pair] = (1 + (a != b)) * directions[row, a] * directions[row, b]
+                pair += 1
+    return out
+
+
+@kernel()
+def _applied(triangles: Floats, directions: Floats) -> Floats:
+    """Each direction times its own symmetric matrix."""
+    out = np.zeros(directions.shape)
+    for row in range(len(directions)):
+        pair = 0
+        for a in range(directions.shape[1]):
+            total = triangles[row, pair] * directions[row, a]
+            for b in range(a + 1, directions.shape[1]):
+                pair += 1
+                total += triangles[row, pair] * directions[row, b]
+                out[row, b] += triangles[row, pair] * directions[row, a]
+            out[row, a] += total
+            pair += 1
+    return out
 
 
 def _pair_moments(rows: WhiteRows, place: Indices) -> Floats:
