@@ -11,13 +11,13 @@
 #'   `"permutation"` (order and sign), `"scaled_permutation"` (and scale), `"orthogonal"`,
 #'   `"linear"` (no intercept), `"affine"`, `"labels"`, or a scikit-learn regressor from reticulate.
 #'   `NULL` is `"linear"`, or `"labels"` for clusterings: repeated text, levels or whole numbers.
-#'   For an ensemble of [ica()] it is `"permutation"`.
+#'   For an ensemble of [ica()] it is `"permutation"`. Beside labels from 0, the label -1 is noise
+#'   and no cluster, so subtract 1 from labels that mark noise by 0.
 #' @param held_out The same runs on other samples. The maps are fitted on `embeddings`, and the
 #'   scores and the consensus are of these. It is required when the runs have so many columns that
 #'   a map fits any data exactly.
 #' @param series Whether `chance`, and any bootstrap, allow for likeness between neighbouring rows.
-#'   With `NULL`, `chance` does unless they are independent or only sorted by class, and the
-#'   bootstrap if a step of one row is clearly shorter than a step of two.
+#'   With `NULL` they do, unless the rows are independent or only sorted by class.
 #' @param clusters Optionally one label for each fitted row, for rows that belong together, such as
 #'   those of one subject. `chance`, and any bootstrap, take whole clusters as their units.
 #' @param x A result of `consistency()` or [consistency_ensemble()].

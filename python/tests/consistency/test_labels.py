@@ -28,11 +28,48 @@ X, TRUTH = make_blobs(120, centers=[[0, 0], [12, 0], [0, 12]], random_state=0)
 def test_scores_are_adjusted_rand_and_stability_is_jaccard(seed, clusters):
     rng = np.random.default_rng(seed)
     shared = rng.integers(clusters, size=60)
-    runs = [np.where(rng.random(60) < 0.7, shared, rng.integers(-1, 5, 60)) * k for k in (1, -3, 7)]
+    runs = [np.where(rng.random(60) < 0.7, shared, rng.integers(-1, 5, 60)) * k for k in (2, -3, 7)]
     result = consistency(runs, "labels", series=False)
     for field, expected in oracle.clusterings(runs).items():
         assert_allclose(getattr(result, field), expected, atol=1e-12, err_msg=field)
     assert result.chance == 0
+
+
+@given(seed=st.integers(0, 10_000))
+def test_rows_of_noise_are_each_alone(seed):
+    rng = np.random.default_rng(seed)
+    runs = np.where(rng.random(60) < 0.6, -1, rng.integers(-1, 3, (2, 60)))
+    runs[:, :5] = -1, 0, 0, 1, 2
+    result = consistency(list(runs), series=False)
+    alone = np.where(runs < 0, np.arange(60) + 3, runs)
+    assert result.score == pytest.approx(adjusted_rand_score(*alone))
+    noise = runs < 0
+    assert result.stability[0] == pytest.approx(noise.all(axis=0).sum() / noise.any(axis=0).sum())
+
+
+def test_noise_matches_no_cluster_and_two_signs_are_no_noise():
+    found, lost = np.repeat([-1, 0, 1], 20), np.repeat([-1, 0, -1], 20)
+    fitted = metrics.PairwiseConsistency("labels", reference_selection=0).fit([found, lost])
+    assert_array_equal(fitted.transform([found, lost]).aligned_to_reference[1, :, 0], lost)
+    assert_allclose(consistency([found, lost]).stability, [0.5, 1, 0])
+    signs = [np.repeat([-1, 1], sizes) for sizes in ((20, 40), (30, 30))]
+    assert consistency(signs).score == pytest.approx(adjusted_rand_score(*signs))
+    with pytest.warns(RepcheckWarning, match="collapsed"):
+        assert consistency([-np.ones(60)] * 2).score == 0
+
+
+@pytest.mark.parametrize("sizes", [np.arange(1, 13) ** 2, [150, *[1, 2] * 50]])
+def test_chance_allows_for_subjects_of_unequal_size(sizes):
+    rng, count = np.random.default_rng(0), sum(sizes)
+    subjects = np.repeat(np.arange(len(sizes)), sizes)
+
+    def run():
+        own = rng.integers(4, size=len(sizes))[subjects]
+        return np.where(rng.random(count) < 0.8, own, rng.integers(4, size=count))
+
+    expected = np.mean([adjusted_rand_score(run(), run()) for _ in range(60)])
+    result = consistency([run() for _ in range(8)], clusters=subjects)
+    assert result.chance == pytest.approx(expected, abs=0.03) and expected > 0.1
 
 
 def test_equal_partitions_score_one_whatever_their_names():

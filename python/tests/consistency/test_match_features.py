@@ -88,9 +88,10 @@ def test_refusals(monkeypatch):
         match_features(wide, wide)
 
 
-def test_unrelated_slow_recordings_match_no_more_than_their_chance():
+@pytest.mark.parametrize("phi", [0.98, 1])
+def test_unrelated_slow_recordings_match_no_more_than_their_chance(phi):
     rng = np.random.default_rng(0)
-    a, b = (autoregressive(rng, 0.98, 300, 200) for _ in "ab")
+    a, b = (autoregressive(rng, phi, 300, 200) for _ in "ab")
     found = match_features(a, b)
     assert found.share > 0.3 and found.shuffled_share == pytest.approx(found.share, abs=0.15)
     assert "as a series" in str(found)
@@ -103,9 +104,10 @@ def test_rows_that_are_sorted_by_class_are_still_shuffled():
     assert (found.share, found.shuffled_share) == (1, 0)
 
 
-def test_unrelated_codes_of_the_same_documents_match_no_more_than_their_chance():
+@pytest.mark.parametrize("sizes", [[50] * 12, np.arange(1, 13) ** 2])
+def test_unrelated_codes_of_the_same_documents_match_no_more_than_their_chance(sizes):
     rng = np.random.default_rng(0)
-    documents = np.repeat(np.arange(12), rng.integers(45, 55, 12))
+    documents = np.repeat(np.arange(12), sizes)
     a, b = (rng.normal(size=(12, 200))[documents] for _ in "ab")
     a, b = (x + 0.2 * rng.normal(size=x.shape) for x in (a, b))
     found = match_features(a, b, clusters=documents)

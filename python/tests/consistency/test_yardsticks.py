@@ -100,7 +100,7 @@ def test_a_noisy_walk_is_not_taken_for_sorted_classes():
     runs = [scale(DRAWS["walks"](rng)) + 0.7 * rng.normal(size=(200, 8)) for _ in range(4)]
     ensemble = ConsistencyEnsemble(PCA(2), resample="bootstrap").fit(runs[0])
     assert consistency(runs).series
-    assert "The bootstrap drew single rows" in repr(ensemble.report(runs[0]))
+    assert "Chance and the bootstrap treat the rows as a series" in repr(ensemble.report(runs[0]))
 
 
 ROWS = np.arange(200)
@@ -147,10 +147,12 @@ def test_clusters_of_unequal_size_keep_all_their_rows(sizes, container):
     )
 
 
-def test_chance_allows_for_subjects_of_very_unequal_size():
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_chance_allows_for_subjects_of_very_unequal_size(container):
     rng, labels = np.random.default_rng(0), np.repeat(np.arange(12), np.arange(1, 13) ** 2)
     expected = unrelated_score(lambda rng: subjects(rng, labels, 6), "affine", rng)
-    result = consistency([subjects(rng, labels, 6) for _ in range(8)], "affine", clusters=labels)
+    runs = [container(subjects(rng, labels, 6)) for _ in range(8)]
+    result = consistency(runs, "affine", clusters=labels)
     assert result.chance == pytest.approx(expected, abs=0.05) and expected > 0.3
 
 

@@ -298,3 +298,13 @@ def test_torchscript_is_refused():
     for scripted in (torch.jit.script(model), torch.jit.trace(model, x), inside):
         with pytest.raises(InputError, match="TorchScript"):
             capture(scripted, [x])
+
+
+def test_captures_from_a_shuffling_loader_line_up():
+    x, data = torch.randn(20, 3), torch.utils.data
+    for rows, loader in (
+        (x, data.DataLoader(x, 8, shuffle=True)),
+        (x[5:], data.DataLoader(x, 8, sampler=data.SubsetRandomSampler(range(5, 20)))),
+    ):
+        np.testing.assert_array_equal(capture(nn.Identity(), loader)["output"], rows)
+        assert not torch.cat(list(loader)).equal(rows)

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._inputs.clusters import with_swapped_means
 from .._inputs.dependence import Dependence
 from .._inputs.matrix import Matrix, MatrixSet
-from .._inputs.series import TINY, Runs, cosine_terms
+from .._inputs.series import TINY, cosine_terms
 from .._inputs.surrogates import with_random_signs
 from .._maps.maps import mean_score
 from .._maps.runs import Pair
-from .._runtime.arrays import Floats, Indices
+from .._runtime.arrays import Floats
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
 from .._runtime.threads import parallel_map, progress
@@ -94,6 +95,8 @@ def _ends(matrices: MatrixSet) -> Floats:
 
 
 def fit_chance(engine: Engine, scored: list[Pair], dependence: Dependence) -> Chance:
+    if isinstance(engine, LabelsEngine) and dependence.clusters is not None:
+        return Chance(engine.chance_in_clusters(scored, dependence.clusters), [])
     is_independent = not dependence.series and dependence.clusters is None
     exact = engine.chance_of_shuffles(scored) if is_independent else None
     has_maps = not isinstance(engine, LabelsEngine)
@@ -105,8 +108,11 @@ def fit_chance(engine: Engine, scored: list[Pair], dependence: Dependence) -> Ch
     pairs = sorted(scored, key=lambda pair: (pair[1] - pair[0]) % n_runs)
     pairs = pairs[: n_runs * ceil(engine.affordable_fits / n_runs)]
     rounds = 1 if exact is not None else _rounds(engine, len(pairs), is_independent)
+    sizes = [matrix.n_rows * matrix.width for matrix in matrices]
+    if dependence.clusters is None:  # or else sparse runs are filled, by their clusters' means
+        sizes = [getattr(m.values, "nnz", size) for m, size in zip(matrices, sizes, strict=True)]
     require_memory(
-        8 * 3 * sum(getattr(m.values, "nnz", m.n_rows * m.width) for m in matrices),
+        8 * 3 * sum(sizes),
         "Finding what unrelated runs would score",
         "Use fewer rows or runs.",
     )
@@ -156,57 +162,14 @@ def _on_fewer_rows(engine: Engine, dependence: Dependence) -> tuple[Engine, Depe
 def _unrelated(engine: Engine, dependence: Dependence) -> Iterator[MatrixSet]:
     """Endless sets of runs. Each keeps its level, its covariances and its kind of dependence."""
     rng, matrices = np.random.default_rng(0), engine.matrices
+    if dependence.clusters is not None:
+        each = (with_swapped_means(matrix, dependence.clusters, rng) for matrix in matrices)
+        return (MatrixSet(runs, matrices.labels) for runs in zip(*each, strict=True))
     is_dense = all(isinstance(matrix.values, np.ndarray) for matrix in matrices)
-    can_be_summed = is_dense and not isinstance(engine, LabelsEngine)
-    if dependence.series and can_be_summed:
+    if dependence.series and is_dense and not isinstance(engine, LabelsEngine):
         return _with_flipped_cosines(matrices, bool(dependence.window), rng)
-    if (labels := dependence.clusters) is None:
-        orders = dependence.orders(rng)
-    elif can_be_summed:
-        return _with_swapped_means(matrices, labels, rng)
-    else:
-        orders = (_end_to_end(labels, rng) for _ in count())
+    orders = dependence.unrelated_orders(rng)
     return (matrices.each(lambda matrix: matrix.take(next(orders))) for _ in count())
-
-
-def _rolled(clusters: Runs, rng: np.random.Generator) -> Indices:
-    """Each cluster's rows in a circle, or one that keeps its place would still match row by row."""
-    _, cluster, start, length = clusters
-    steps = rng.integers(2**40, size=cluster[-1] + 1)[cluster]
-    return clusters.order(start + (np.arange(len(start)) + steps) % length)
-
-
-def _end_to_end(labels: Indices, rng: np.random.Generator) -> Indices:
-    """Whole clusters in a new order. Where sizes differ, their ends no longer meet."""
-    moved = Runs.of(len(labels), rng.permutation(labels.max() + 1)[labels])
-    order = np.empty_like(labels)
-    order[np.argsort(labels, kind="stable")] = _rolled(moved, rng)[moved.rows]
-    return order
-
-
-def _with_swapped_means(
-    matrices: MatrixSet, labels: Indices, rng: np.random.Generator
-) -> Iterator[MatrixSet]:
-    """Clusters trade means and keep their ends, which unrelated runs of these rows share too.
-
-    The mean of a small cluster holds more of its rows' noise, so each is scaled to its new place.
-    """
-    clusters, sizes = Runs.of(len(labels), labels), np.bincount(labels)[:, None]
-
-    def swaps(matrix: Matrix) -> Iterator[Matrix]:
-        rest = matrix.dense()
-        rest = rest - (level := rest.mean(axis=0))
-        means = np.add.reduceat(rest[clusters.rows], np.unique(clusters.start)) / sizes
-        rest -= means[labels]
-        noise = np.square(rest).sum(axis=0) / max(len(labels) - len(sizes), 1) / sizes
-        between = np.average(means**2 - noise, axis=0, weights=sizes[:, 0]).clip(0)
-        spreads = np.sqrt(between + noise + TINY)
-        while True:
-            moved = (rng.permutation(means / spreads) * spreads)[labels]
-            moved += level - moved.mean(axis=0) + rest[_rolled(clusters, rng)]
-            yield replace(matrix, values=moved)
-
-    return (MatrixSet(runs, matrices.labels) for runs in zip(*map(swaps, matrices), strict=True))
 
 
 def _with_flipped_cosines(

@@ -33,7 +33,7 @@ def consistency(
         "identity", "permutation" (order and sign), "scaled_permutation" (and scale), "orthogonal",
         "linear" (no intercept), "affine" or "labels"; one of the classes in `repcheck.metrics`; or
         a scikit-learn regressor. By default "linear", or "labels" for vectors of repeated
-        text or whole numbers.
+        text or whole numbers. Beside labels from 0, the label -1 is noise and no cluster.
     held_out : list or dict of M matrices, optional
         The same runs on other samples. The maps are fitted on `embeddings`, and the scores and
         the consensus are of these.

@@ -14,7 +14,7 @@ from .._inputs.containers import is_data_frame, unpack
 from .._inputs.dependence import Dependence, read_dependence
 from .._inputs.matrix import Matrix, MatrixSet
 from .._inputs.samples import labels_of_tokens
-from .._inputs.series import MOST_COLUMNS, is_recording
+from .._inputs.series import MOST_COLUMNS
 from .._inputs.sorting import is_only_sorted
 from .._maps.runs import Pair
 from .._runtime.dialect import spell
@@ -64,13 +64,6 @@ class Data:
         series = False if series is None and self.n_rows < 2 else series
         matrix = self._filled
         return dependence_of(MatrixSet((matrix, matrix), ("", "")), [(0, 1)], series, clusters)
-
-    def resampling(self, series: Any, clusters: Any) -> Dependence:
-        """Stretches of sorted rows would leave whole classes out, so a series must be clear."""
-        found = self.dependence(series, clusters)
-        if found.series and series is None and not is_recording(_fullest_columns(self._filled)):
-            return found.without_series
-        return found
 
     @property
     def is_sorted(self) -> bool:

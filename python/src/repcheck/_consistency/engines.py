@@ -15,7 +15,7 @@ from .._inputs.matrix import Matrix, MatrixSet
 from .._maps.maps import column_scores, r_squared
 from .._maps.partitions import Overlap, Partition
 from .._maps.runs import Pair, Run, Runs
-from .._runtime.arrays import Floats, Mask
+from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.forks import cached_property
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
@@ -205,6 +205,10 @@ class LabelsEngine(Engine):
 
     def chance_of_shuffles(self, pairs: Sequence[Pair]) -> float | None:
         return 0.0
+
+    def chance_in_clusters(self, pairs: Sequence[Pair], clusters: Indices) -> float:
+        """For rows that belong together in `clusters`, such as subjects."""
+        return float(np.mean([self._overlap(pair).chance_in(clusters) for pair in pairs]))
 
     @cached_property
     def partitions(self) -> list[Partition]:

@@ -50,8 +50,8 @@ class ConsistencyEnsemble(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         Fit each run on rows drawn with replacement. All runs still embed the same rows.
     series : bool, optional
         Whether the bootstrap draws stretches of rows, and `chance` allows for likeness between
-        neighbouring rows. By default `chance` does unless they are independent or only sorted by
-        class, and the bootstrap if a step of one row is clearly shorter than a step of two.
+        neighbouring rows. By default they do, unless the rows are independent or only sorted by
+        class.
     clusters : array-like of shape (n_samples,), optional
         Labels the rows that belong together, such as those of one subject. The bootstrap then
         draws whole clusters, and `chance` allows for them.

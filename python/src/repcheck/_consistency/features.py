@@ -1,16 +1,20 @@
 """`match_features()` and its result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._inputs.checks import read_named
+from .._inputs.clusters import with_swapped_means
+from .._inputs.dependence import Dependence
 from .._inputs.samples import labels_of_tokens
-from .._maps.matching import assigned_partners, best_partners, features_of
+from .._inputs.surrogates import surrogates
+from .._maps.matching import Features, assigned_partners, best_partners, features_of
 from .._runtime.arrays import Floats, Indices
 from .._runtime.errors import InputError
+from .._runtime.memory import require_memory
 from .._runtime.options import flag, generator, positive_number
 from .._runtime.pickling import public
 from .._runtime.threads import computation
@@ -139,9 +143,10 @@ def match_features(
     series : bool, optional
         Whether to shift the rows in a circle, which keeps neighbours together, in place of a
         shuffle. By default they are shifted unless they are independent or only sorted by class.
+        A series that drifts gives way to another with its spectrum.
     clusters : array-like of shape (n_samples,), optional
         Rows that belong together, such as the tokens of a document, are shuffled together. Tokens
-        from `capture` know their samples.
+        from `capture` know their samples. Clusters of unequal size trade their means.
     random_state : int or generator, default 0
         For the shuffle of the rows.
 
@@ -169,16 +174,10 @@ def match_features(
             )
     partners_of = assigned_partners if one_to_one else best_partners
     places, correlations = partners_of(left, right)
-    count, clusters = matrices.n_rows, labels_of_tokens(matrices, None, clusters)[1]
+    clusters = labels_of_tokens(matrices, None, clusters)[1]
     telling = matrices.take(slice(_TELLING_ROWS)) if clusters is None else matrices
-    dependence = dependence_of(telling, [(0, 1)], series, clusters)
-    if dependence.clusters is not None:
-        order = next(dependence.orders(rng))
-    elif dependence.series:  # far enough from either end for neighbours to part
-        order = np.roll(np.arange(count), rng.integers(count // 3, 2 * count // 3) + 1)
-    else:
-        order = rng.permutation(count)
-    _, shuffled = partners_of(left, right.shuffled(order))
+    dependence = replace(dependence_of(telling, [(0, 1)], series, clusters), n_rows=matrices.n_rows)
+    _, shuffled = partners_of(left, _unrelated(right, dependence, rng))
     return FeatureMatch(
         left.live,
         np.where(places < 0, -1, right.live[places]),
@@ -192,3 +191,24 @@ def match_features(
         dependence.series,
         0 if dependence.clusters is None else int(dependence.clusters.max()) + 1,
     )
+
+
+def _unrelated(side: Features, dependence: Dependence, rng: np.random.Generator) -> Features:
+    """No order of the rows is like an unrelated walk, or like other clusters of unequal size.
+
+    Those are made anew, but for wide sparse codes, which that would fill.
+    """
+    is_uneven = dependence.movable_rows is not None
+    if side.sparse is not None or not (is_uneven or dependence.needs_surrogates):
+        return side.shuffled(next(dependence.unrelated_orders(rng)))
+    matrix = side.matrix
+    require_memory(
+        8 * 4 * matrix.n_rows * matrix.width,
+        "Finding how many features would match by chance",
+        "Use fewer rows or features.",
+    )
+    if dependence.clusters is None:
+        matrix = replace(matrix, values=next(surrogates(matrix.dense(), dependence, rng)))
+    else:
+        matrix = next(with_swapped_means(matrix, dependence.clusters, rng))
+    return Features.of(matrix, is_sparse=False)

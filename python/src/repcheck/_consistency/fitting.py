@@ -169,7 +169,7 @@ class Plan:
         """How the bootstrap draws rows. Without one, it still checks `clusters` before any fit."""
         if not self.bootstrap and self.clusters is None:
             return None
-        dependence = data.resampling(self.series, self.clusters)
+        dependence = data.dependence(self.series, self.clusters)
         return dependence if self.bootstrap else None
 
     def fits(self, causes: Any, fit: Callable[[list[int]], Iterable[tuple[int, Fit]]]) -> list[Fit]:

@@ -58,7 +58,7 @@ class Yardsticks:
             engine, scored, dependence.series if is_known else series, dependence.clusters
         )
         if resample is not None and dependence.clusters is None:
-            plain = replace(plain, stretches=data.resampling(series, clusters).series)
+            plain = replace(plain, stretches=dependence.series)
         if (numbers := data.numbers()) is None:
             return replace(plain, seen=SeenRows.of([data.hashes])) if data.hashes else plain
         seen, baseline = SeenRows.of([numbers]), fit_baseline(engine, numbers)

@@ -1,11 +1,13 @@
 """How clusters of any sizes swap places."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from .._runtime.arrays import Indices
-from .series import Runs
+from .matrix import Matrix
+from .series import TINY, Runs
 
 # Clusters swap within sets of at least six, which have 720 orders, or of five beside tiny ones.
 _LEAST_SWAPPING = 6
@@ -52,6 +54,35 @@ class ClusterSwaps:
         order, kept = np.arange(self._count), self._by_cluster
         order[kept] = kept[np.arange(len(kept)) + (self._ends[moved] - self._ends)[self._owners]]
         return order
+
+
+def with_swapped_means(
+    matrix: Matrix, labels: Indices, rng: np.random.Generator
+) -> Iterator[Matrix]:
+    """Endless matrices like this one and unrelated to it, for a chance level.
+
+    Clusters trade means and keep their ends, which unrelated matrices of these rows share too.
+    The mean of a small cluster holds more of its rows' noise, so each is scaled to its new place.
+    """
+    clusters, sizes = Runs.of(len(labels), labels), np.bincount(labels)[:, None]
+    rest = matrix.dense()
+    rest = rest - (level := rest.mean(axis=0))
+    means = np.add.reduceat(rest[clusters.rows], np.unique(clusters.start)) / sizes
+    rest -= means[labels]
+    noise = np.square(rest).sum(axis=0) / max(len(labels) - len(sizes), 1) / sizes
+    between = np.average(means**2 - noise, axis=0, weights=sizes[:, 0]).clip(0)
+    spreads = np.sqrt(between + noise + TINY)
+    while True:
+        moved = (rng.permutation(means / spreads) * spreads)[labels]
+        moved += level - moved.mean(axis=0) + rest[_rolled(clusters, rng)]
+        yield replace(matrix, values=moved)
+
+
+def _rolled(clusters: Runs, rng: np.random.Generator) -> Indices:
+    """Each cluster's rows in a circle, or one that keeps its place would still match row by row."""
+    _, cluster, start, length = clusters
+    steps = rng.integers(2**40, size=cluster[-1] + 1)[cluster]
+    return clusters.order(start + (np.arange(len(start)) + steps) % length)
 
 
 def _by_size(clusters: list[int], sizes: Indices) -> Iterator[list[int]]:

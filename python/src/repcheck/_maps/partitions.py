@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._runtime.arrays import Floats, Indices
+from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.errors import InputError
 from .._runtime.pickling import saved_part
 
@@ -45,6 +45,12 @@ class Partition:
         is_text = self.labels.dtype.kind == "U"
         return tuple(label if is_text else str(int(label)) for label in self.labels.tolist())
 
+    @property
+    def is_noise(self) -> Mask:
+        """For each label. scikit-learn marks noise by -1, and counts clusters from 0."""
+        names = self.names[:2]
+        return (np.arange(len(self.labels)) == 0) & (names in (("-1",), ("-1", "0")))
+
 
 @saved_part
 @dataclass(frozen=True, eq=False)
@@ -64,7 +70,10 @@ class Relabelling:
 
 
 class Overlap:
-    """The filled cells of the contingency table, on the rows that both runs saw."""
+    """The filled cells of the contingency table, on the rows that both runs saw.
+
+    Two rows of noise are not together, and noise matches nothing but noise.
+    """
 
     def __init__(self, source: Partition, target: Partition) -> None:
         self.source, self.target = source, target
@@ -79,16 +88,43 @@ class Overlap:
         self.rows, self.columns = np.divmod(cells, width)
         self.source_sizes = np.bincount(self.rows, self.counts, len(source.labels))
         self.target_sizes = np.bincount(self.columns, self.counts, width)
+        self._shared = shared
+        self._n_noisy = source.is_noise[self.rows].astype(int) + target.is_noise[self.columns]
 
     def adjusted_rand(self) -> float:
-        """0 if either run has collapsed into one cluster."""
-        sizes = self.counts, self.source_sizes, self.target_sizes
-        both, first, second = (_pairs(own).sum() for own in sizes)
-        return float(self._adjusted_rand(both, first, second))
+        """0 if either run has collapsed into one cluster, or into noise."""
+        return self._of_whole(_pairs(self.counts[self._n_noisy == 0]).sum())
+
+    def chance_in(self, subjects: Indices) -> float:
+        """The adjusted Rand index of unrelated runs, where rows of a subject are alike in each.
+
+        Such runs put a pair of rows together independently, each at its own rate: one for pairs
+        of one subject, and one for the others.
+        """
+        subjects = subjects[self._shared]
+        inside = _pairs(np.bincount(subjects).astype(float)).sum()
+        together = []
+        for run, everywhere in zip((self.source, self.target), self._together, strict=True):
+            codes = run.codes[self._shared]
+            cells = (subjects * len(run.labels) + codes)[~run.is_noise[codes]]
+            within = _pairs(np.unique(cells, return_counts=True)[1].astype(float)).sum()
+            together.append([within, everywhere - within])
+        pairs = np.array([inside, _pairs(self.total) - inside]).clip(1)
+        return self._of_whole(np.sum(np.prod(together, axis=0) / pairs))
+
+    @property
+    def _together(self) -> list[float]:
+        """How many pairs of rows each run puts in one cluster."""
+        sides = (self.source, self.source_sizes), (self.target, self.target_sizes)
+        return [float(_pairs(sizes[~run.is_noise]).sum()) for run, sizes in sides]
+
+    def _of_whole(self, both: float) -> float:
+        is_void = self._n_noisy.any() and not any(self._together)
+        return 0.0 if is_void else float(self._adjusted_rand(both, *self._together))
 
     def relabelling(self) -> Relabelling:
         """Each source cluster goes to the target cluster that holds most of it."""
-        best = _best_of_each(self.rows, self.counts)
+        best = _best_of_each(self.rows, self.counts + self.total * (self._n_noisy == 2))
         return Relabelling(
             self.source.labels[self.rows[best]], self.target.labels[self.columns[best]]
         )
@@ -100,13 +136,14 @@ class Overlap:
         Jaccard overlap. NaN for a cluster with no shared row.
         """
         first, second = self.source_sizes[self.rows], self.target_sizes[self.columns]
-        jaccard = self.counts / (first + second - self.counts)
+        can_match = self._n_noisy != 1
+        jaccard = can_match * self.counts / (first + second - self.counts)
         best = _best_of_each(self.columns, jaccard)
         both, first, second, total = self.counts[best], first[best], second[best], self.total
         cells = np.array([both, first - both, second - both, total - first - second + both])
         first, second = (_pairs(size) + _pairs(total - size) for size in (first, second))
         values = np.full((2, len(self.target_sizes)), np.nan)
-        values[0, self.columns[best]] = self._adjusted_rand(
+        values[0, self.columns[best]] = can_match[best] * self._adjusted_rand(
             _pairs(cells).sum(axis=0), first, second
         )
         values[1, self.columns[best]] = jaccard[best]

@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from itertools import zip_longest
 from operator import length_hint
 from types import FunctionType, SimpleNamespace
@@ -34,13 +35,32 @@ def batch_count(batches: Any) -> int | None:
     return length_hint(batches) or None
 
 
+def _sampler(batches: Any) -> Any:
+    return getattr(getattr(batches, "batch_sampler", None), "sampler", None)
+
+
+@contextmanager
+def unshuffled(batches: Any) -> Iterator[None]:
+    """Meanwhile a loader that only reorders its samples does not, so that captures line up."""
+    from torch.utils import data
+
+    sampler = ordered = _sampler(batches)
+    if type(sampler) is data.SubsetRandomSampler:
+        ordered = sampler.indices
+    elif type(sampler) is data.RandomSampler and not sampler.replacement:
+        ordered = range(len(sampler)) if len(sampler) == len(sampler.data_source) else sampler
+    with ExitStack() as undo:
+        if ordered is not sampler:
+            undo.callback(setattr, batches.batch_sampler, "sampler", sampler)
+            batches.batch_sampler.sampler = ordered
+        yield
+
+
 def refuse_shuffling(batches: Any, consequence: str) -> None:
     from torch.utils import data
 
-    sampler = getattr(getattr(batches, "batch_sampler", None), "sampler", None)
-    if isinstance(
-        sampler, data.RandomSampler | data.SubsetRandomSampler | data.WeightedRandomSampler
-    ):
+    kinds = data.RandomSampler | data.SubsetRandomSampler | data.WeightedRandomSampler
+    if isinstance(_sampler(batches), kinds):
         raise InputError(
             f"The loader shuffles its samples, so {consequence}. Make it with shuffle=False."
         )

@@ -13,7 +13,7 @@ import numpy as np
 from .._inputs.captured import with_notes
 from .._runtime.dialect import listing, literal
 from .._runtime.errors import InputError, InputTypeError, warn
-from .batches import SameBatches, batch_count, check_batches
+from .batches import SameBatches, batch_count, check_batches, unshuffled
 from .layers import Layers
 from .mix_ups import MixUps
 from .options import Options
@@ -81,6 +81,7 @@ def capture(
     -------
     dict of ndarray
         By layer, or by "name/layer" for a dict of models, with rows in the order of the batches.
+        A DataLoader that shuffles is read in the order of its data set, so that captures line up.
         Single precision, unless the model runs in double; a layer that was computed in 16 bits
         is marked so, for the rank rule. Rows that are positions come as `TokenRows`.
 
@@ -105,7 +106,7 @@ def capture(
         batches = SameBatches(batches)
     mix_ups = MixUps() if len(models) > 1 else None
     paths = [options.path for options in models]
-    with ExitStack() as files:
+    with ExitStack() as files, unshuffled(batches):
 
         def read(probes: list[Probe]) -> Read:
             store = files.enter_context(open_store(folder, batch_count(batches), paths))
