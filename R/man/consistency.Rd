@@ -35,15 +35,15 @@ each run, with the same samples in their rows.}
 \code{"permutation"} (order and sign), \code{"scaled_permutation"} (and scale), \code{"orthogonal"},
 \code{"linear"} (no intercept), \code{"affine"}, \code{"labels"}, or a scikit-learn regressor from reticulate.
 \code{NULL} is \code{"linear"}, or \code{"labels"} for clusterings: repeated text, levels or whole numbers.
-For an ensemble of \code{\link[=ica]{ica()}} it is \code{"permutation"}.}
+For an ensemble of \code{\link[=ica]{ica()}} it is \code{"permutation"}. Beside labels from 0, the label -1 is noise
+and no cluster, so subtract 1 from labels that mark noise by 0.}
 
 \item{held_out}{The same runs on other samples. The maps are fitted on \code{embeddings}, and the
 scores and the consensus are of these. It is required when the runs have so many columns that
 a map fits any data exactly.}
 
 \item{series}{Whether \code{chance}, and any bootstrap, allow for likeness between neighbouring rows.
-With \code{NULL}, \code{chance} does unless they are independent or only sorted by class, and the
-bootstrap if a step of one row is clearly shorter than a step of two.}
+With \code{NULL} they do, unless the rows are independent or only sorted by class.}
 
 \item{clusters}{Optionally one label for each fitted row, for rows that belong together, such as
 those of one subject. \code{chance}, and any bootstrap, take whole clusters as their units.}

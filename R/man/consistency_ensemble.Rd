@@ -41,7 +41,8 @@ stability(object, newdata, components = NULL)
 \code{"permutation"} (order and sign), \code{"scaled_permutation"} (and scale), \code{"orthogonal"},
 \code{"linear"} (no intercept), \code{"affine"}, \code{"labels"}, or a scikit-learn regressor from reticulate.
 \code{NULL} is \code{"linear"}, or \code{"labels"} for clusterings: repeated text, levels or whole numbers.
-For an ensemble of \code{\link[=ica]{ica()}} it is \code{"permutation"}.}
+For an ensemble of \code{\link[=ica]{ica()}} it is \code{"permutation"}. Beside labels from 0, the label -1 is noise
+and no cluster, so subtract 1 from labels that mark noise by 0.}
 
 \item{random_states}{A count, for the seeds 0, 1, ..., or several seeds.}
 
@@ -49,8 +50,7 @@ For an ensemble of \code{\link[=ica]{ica()}} it is \code{"permutation"}.}
 of a recording, or by whole \code{clusters}. All runs still embed the same rows.}
 
 \item{series}{Whether \code{chance}, and any bootstrap, allow for likeness between neighbouring rows.
-With \code{NULL}, \code{chance} does unless they are independent or only sorted by class, and the
-bootstrap if a step of one row is clearly shorter than a step of two.}
+With \code{NULL} they do, unless the rows are independent or only sorted by class.}
 
 \item{clusters}{Optionally one label for each fitted row, for rows that belong together, such as
 those of one subject. \code{chance}, and any bootstrap, take whole clusters as their units.}

@@ -273,8 +273,8 @@ def test_the_bootstrap_of_a_recording_varies_as_new_recordings_do():
 def test_rows_that_are_sorted_by_class_are_drawn_singly(load):
     X, classes = load(return_X_y=True)
     X = X[:, X.std(axis=0) > 0]
-    for rows in (X, X[np.argsort(classes, kind="stable")]):
-        assert_array_equal(drawn_rows(rows)[3], oracle.bootstrap(rows, 3))
+    X = X[np.argsort(classes, kind="stable")]
+    assert_array_equal(drawn_rows(X)[3], oracle.bootstrap(X, 3))
     ensemble = ConsistencyEnsemble(PCA(2), resample="bootstrap")
     assert not ensemble.fit(X).report(X).stretches
     assert ensemble.set_params(series=True).fit(X).report(X).stretches
