@@ -107,8 +107,9 @@ def place(suite: str, page: str) -> re.Match[str]:
 
 def with_headlines(readme: str, page: str) -> str:
     for headline, (suite, work) in HEADLINES.items():
-        timed = rf"^\| {re.escape(work)}(?:: .*?)? \| (.*?) \| (.*?) \| (.*?) \|"
-        found = re.findall(timed, place(suite, page)[0], re.MULTILINE)
+        races = re.findall(r"\| Time \| Against \| Ratio .*?\n\n", place(suite, page)[0], re.DOTALL)
+        timed = rf"^\| {re.escape(work)} \| (.*?) \| (.*?) \| (.*?) \|"
+        found = re.findall(timed, "".join(races), re.MULTILINE)
         old = re.search(rf"^\| {re.escape(headline)} \|.*", readme, re.MULTILINE)
         if not (found and old):
             raise SystemExit(f'The README needs a row "{headline}", and the page a row "{work}".')
