@@ -12,7 +12,5 @@ def fast(name, mats, *args, **options):
 def plain(name, mats, **options):
     measure, source = MEASURES[name].with_options(**options), read_matrices(mats)
     chosen = measure.for_job(source, Job())
-    measure = (
-        chosen if name in ("rsa", "ridge_predictivity") else measure
-    )  # for the others, that is a fast path
+    measure = chosen if name == "rsa" else measure  # for the others, that is a fast path
     return Comparison(measure, source, list(map(measure.prepare, source)))

@@ -13,9 +13,9 @@ LEAST_PLAIN_LENGTH = 1e-140
 
 
 def weighted_row(matrix: Matrix, weights: Floats | None = None) -> Floats:
-    """The mean row, after multiplying each by its weight."""
+    """The mean row, after multiplying each by its weight. One for each line of weights."""
     factors = np.ones(matrix.n_rows) if weights is None else weights
-    parts = [factors[rows] @ matrix.block(rows) for rows in matrix.row_blocks()]
+    parts = [factors[..., rows] @ matrix.block(rows) for rows in matrix.row_blocks()]
     return np.sum(parts, axis=0) / matrix.n_rows
 
 

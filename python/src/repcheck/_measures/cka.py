@@ -177,7 +177,6 @@ class DistanceCorrelation(TilesMeasure):
 
     centring, finishes_linearly = DOUBLE, False
     why_zero = "The rows of {} differ by no more than their rounding."
-
     _distances: Callable[[Matrix], PairValues]
 
     def for_job(self, source: Any, job: Job) -> Measure:

@@ -1,6 +1,5 @@
 """Linear CKA for columns that are a sample of a larger population."""
 
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -53,9 +52,8 @@ class FeatureCorrectedCKA(Measure):
         return 1.0 if a is b else float(pair.scores(np.array([[0, 1]]))[0])
 
     def for_job(self, source: Source, job: Job) -> Measure:
-        informed = copy(self)
-        informed.job = job
-        return informed
+        self.job = job
+        return self
 
     def comparison(self, source: Any, forms: list[Any]) -> Comparison:
         return _Rescaled(self, source, forms)

@@ -171,10 +171,10 @@ class _Corrected(Corrected):
 def _squared_row_norms(spreads: list[Spread]) -> Floats:
     norms = np.empty((len(spreads), spreads[0].count))
 
-    def measure_rows(task: tuple[int, slice]) -> None:
+    def store(task: tuple[int, slice]) -> None:
         index, rows = task
         norms[index, rows] = spreads[index].squared_row_norms(rows)
 
     tasks = [(index, rows) for index, spread in enumerate(spreads) for rows in spread.row_blocks()]
-    parallel_map(measure_rows, tasks, "Reading rows", sum(s.count * s.width for s in spreads))
+    parallel_map(store, tasks, "Reading rows", sum(s.count * s.width for s in spreads))
     return norms

@@ -40,12 +40,8 @@ class _OnDevice(Measure):
     def __init__(
         self, kernel: TilesMeasure, estimator: Estimator, by_samples: bool, job: Job
     ) -> None:
-        self.kernel, self.estimator, self._by_samples, self._job = (
-            kernel,
-            estimator,
-            by_samples,
-            job,
-        )
+        self.kernel, self.estimator = kernel, estimator
+        self._by_samples, self._job = by_samples, job
 
     def prepare(self, matrix: Matrix) -> Matrix:
         return matrix

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -82,7 +83,10 @@ class Measure(ABC):
         raise NotImplementedError
 
     def for_job(self, source: Source, job: Job) -> "Measure":
-        """May refuse these matrices, or give an equal measure that is cheaper for them."""
+        """May refuse these matrices, or give an equal measure that is cheaper for them.
+
+        It is called on a copy, which may keep what it learns.
+        """
         return self
 
     def for_device(self, mats: MatrixSet, job: Job) -> "Measure | None":
@@ -211,7 +215,7 @@ class Prepared:
 
         self._comparison: Any = None
         if len(kept):
-            measure = measure.for_job(varying := only(kept), job)
+            measure = copy(measure).for_job(varying := only(kept), job)
             forms = measure.each(attempt, varying)
             reasons += [str(form) for form in forms if isinstance(form, Undefined)]
             kept = kept[[not isinstance(form, Undefined) for form in forms]]

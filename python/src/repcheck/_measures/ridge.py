@@ -1,6 +1,5 @@
 """How well ridge regression predicts held-out rows of one matrix from another."""
 
-from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -180,9 +179,8 @@ class RidgePredictivity(Measure):
             f"Keeping {folds} regressions on each of {len(source)} matrices",
             "Use fewer rows, folds or matrices at a time.",
         )
-        chosen = copy(self)
-        chosen._splits = self._splits_of(count, job)
-        return chosen
+        self._splits = self._splits_of(count, job)
+        return self
 
     def _splits_of(self, count: int, job: Job) -> list[_Split]:
         rows, units = np.arange(count), job.dependence and job.dependence.units

@@ -57,11 +57,12 @@ class ConcentricityDifference(_Difference):
     """
 
     def prepare(self, matrix: Matrix) -> float:
-        lengths, mean = row_lengths(matrix), weighted_row(matrix)
+        lengths = row_lengths(matrix)
+        mean, mean_direction = weighted_row(matrix, lengths ** np.array([[0], [-1]]))
         # Far below the mean of unrelated rows, and far above what centring them leaves.
         if (size := np.linalg.norm(mean)) <= np.sqrt(matrix.eps / matrix.n_rows) * lengths.mean():
             raise Undefined(f"The mean row of {matrix.name} is 0, so no row has a cosine with it.")
-        return float(weighted_row(matrix, 1 / lengths) @ mean / size)
+        return float(mean_direction @ mean / size)
 
 
 class UniformityDifference(_Difference, OnPairsOfRows):

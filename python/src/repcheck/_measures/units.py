@@ -24,8 +24,9 @@ class _Plan(NamedTuple):
         return float(self.weights @ values[self.left, self.right])
 
 
-def _single_columns(source: Matrix | Spread) -> Form:
-    return Form(source if isinstance(source, Spread) else spread_of_columns(source))
+class _OfSingleColumns(MomentsMeasure):
+    def prepare(self, matrix: Matrix | Spread) -> Form:
+        return Form(matrix if isinstance(matrix, Spread) else spread_of_columns(matrix))
 
 
 def _one_to_one(costs: Floats) -> _Plan:
@@ -50,10 +51,7 @@ def _transport(costs: Floats) -> _Plan:
     return _Plan(left, right, plan[left, right] / costs.size)
 
 
-class _ByCorrelations(MomentsMeasure):
-    def prepare(self, matrix: Matrix | Spread) -> Form:
-        return _single_columns(matrix)
-
+class _ByCorrelations(_OfSingleColumns):
     def score(self, a: Form, b: Form, cross: Floats) -> float:
         left, right = a.spread.norms, b.spread.norms
         if not (left.all() and right.all()):
@@ -150,7 +148,7 @@ class SoftMatching(_ByCorrelations):
         return _transport(-correlations).mean(correlations)
 
 
-class SoftMatchingDistance(Residual):
+class SoftMatchingDistance(_OfSingleColumns, Residual):
     """The 2-Wasserstein distance between the two sets of centred columns.
 
     A symmetric distance, from 0 upwards, in the units of the data.
@@ -167,9 +165,6 @@ class SoftMatchingDistance(Residual):
     6.0
     """
 
-    def prepare(self, matrix: Matrix | Spread) -> Form:
-        return _single_columns(matrix)
-
     def scale(self, form: Form) -> float:
         return form.width**-0.5
 
@@ -181,7 +176,7 @@ class SoftMatchingDistance(Residual):
         return lambda x, y: (x[:, left] - y[:, right]) * np.sqrt(weights)
 
 
-class PermutationProcrustes(Residual):
+class PermutationProcrustes(_OfSingleColumns, Residual):
     """What is left between two uncentred matrices after the best order of one's columns.
 
     The narrower matrix is padded with zeros.
@@ -195,9 +190,6 @@ class PermutationProcrustes(Residual):
     >>> float(repcheck.permutation_procrustes([x, y])[0, 1].round(3))
     2.0
     """
-
-    def prepare(self, matrix: Matrix | Spread) -> Form:
-        return _single_columns(matrix)
 
     def squared(self, a: Form, b: Form, cross: Floats) -> float:
         costs = self._costs(a, b, cross)[0]
