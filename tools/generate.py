@@ -108,16 +108,18 @@ def type_stub() -> str:
 
 
 def manual_rows() -> Iterator[str]:
-    heads = ["Shift", "Scale", "Rotation", "Any invertible map", "Column order", "Streams"]
-    heads.append("Takes dissimilarities")
-    yield f"| Measure | Compares | Alike | {' | '.join(heads)} |\n|{'---|' * (3 + len(heads))}"
+    yield "| Measure | Compares | Blind to | Notes |\n|---|---|---|---|"
     for name, row in MEASURES.items():
-        marks = [*(invariance in row.invariances for invariance in INVARIANCES), row.streams]
-        marks.append(row.takes_dissimilarities)
-        alike = ("lower" if row.lower_is_alike else "higher") + ", directed" * (
-            not row.is_symmetric({})
-        )
-        cells = [f"`{name}`", row.compares, alike, *("yes" if mark else "no" for mark in marks)]
+        assert "column order" in row.invariances, "the page says so of all"
+        implied = {"column order", *["scale", "rotation"] * ("invertible map" in row.invariances)}
+        blind = [change for change in INVARIANCES if change in row.invariances - implied]
+        notes = {
+            "distance": row.lower_is_alike,
+            "directed": not row.is_symmetric({}),
+            "streams": row.streams,
+            "RDMs": row.takes_dissimilarities,
+        }
+        cells = f"`{name}`", row.compares, ", ".join(blind), ", ".join(filter(notes.get, notes))
         yield f"| {' | '.join(cells)} |"
 
 
