@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 import ica_definition
 from ica_definition import CONTRASTS, GRID, TWELVE_ROWS, best_matches, mixture
 from repcheck import ICA, RepcheckWarning
-from repcheck._ica import contrasts, fixed_point, identifiability
+from repcheck._ica import contrasts, doubts, search
 
 doubtful = pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")
 ALGORITHMS = ["deflation", "symmetric"]
@@ -68,7 +68,7 @@ def test_more_columns_than_rows_match_the_plain_definition():
 def test_fourth_moments_and_passes_over_the_rows_agree(monkeypatch):
     x = laplace_mixture(5000, 13)[1]
     from_moments = ICA(13).fit(x)
-    monkeypatch.setattr(fixed_point, "moments_pay", lambda *_: False)
+    monkeypatch.setattr(search, "moments_pay", lambda *_: False)
     from_rows = ICA(13).fit(x)
     np.testing.assert_allclose(from_moments.components_, from_rows.components_, atol=1e-9)
     np.testing.assert_array_equal(from_moments.iterations_, from_rows.iterations_)
@@ -190,7 +190,7 @@ def test_noise_is_rarely_called_identifiable(rows, width, trials, contrast):
 
 def test_the_kurtosis_score_matches_scipy():
     y = np.column_stack([mixture(300)[0], np.random.default_rng(1).normal(size=300)])
-    scores = identifiability._normalised_kurtosis(ica_definition.kurtosis(y - y.mean(axis=0)), 300)
+    scores = doubts._normalised_kurtosis(ica_definition.kurtosis(y - y.mean(axis=0)), 300)
     np.testing.assert_allclose(scores, kurtosistest(y).statistic)
 
 

@@ -11,7 +11,7 @@ import ica_definition
 from dependent_rows import autoregressive
 from ica_definition import CONTRASTS, best_matches
 from repcheck import ICA, RepcheckWarning
-from repcheck._ica import fixed_point
+from repcheck._ica import search
 
 doubtful = pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")
 FORMS = [{}, {"algorithm": "symmetric", "contrast": "logcosh"}, {"algorithm": "infomax"}]
@@ -172,7 +172,7 @@ def test_an_iteration_that_cycles_is_damped(monkeypatch):
     for x, model in zip(draws, fits, strict=True):
         y = model.transform(x)  # at a fixed point, no later component has a part in y^3
         assert np.abs(np.triu((y**3).T @ y / 300, 1)).max() < 1e-3
-    monkeypatch.setattr(fixed_point, "_PATIENCE", 10**6)
+    monkeypatch.setattr(search, "_PATIENCE", 10**6)
     assert any(
         (ICA(3, maximum_iterations=300).fit(x).convergence_ != "tolerance").any() for x in draws
     )
