@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._runtime.arrays import Floats, Mask
+from .._runtime.labelling import inches_for, name_axis
 from .grid import Grid
 
-_MOST_TICKS, _MOST_NUMBERS = 30, 10
+_MOST_NUMBERS = 10
 _MISSING_WIDTH = 0.2  # of the numbers' range
 
 
@@ -42,15 +43,11 @@ class Layout:
         if self.kind != "categories" and not self.joined[-1]:
             (ax.axhline if axis else ax.axvline)(self.edges[-2], color="black", linewidth=0.8)
             places, values = [*places, self.at[-1]], [*values, None]
-        labels = list(map(text_of, values))
-        is_crowded = axis == 0 and sum(map(len, labels)) > 24
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-        ruler.set_ticks(places, labels, parse_math=False, **slant)
+        name_axis(ax, "xy"[axis], list(map(text_of, values)), places)
 
     def _ticks(self) -> tuple[list[float], list[Any]]:
         if self.kind == "categories":
-            shown = slice(None, None, -(-len(self.at) // _MOST_TICKS))
-            return self.at[shown].tolist(), self.centers[shown].tolist()
+            return self.at.tolist(), self.centers.tolist()
         numbers = self.at[self.joined]
         if self.kind == "quantiles":
             places = np.unique(np.linspace(0, len(numbers) - 1, 6).round().astype(np.intp))
@@ -87,6 +84,12 @@ def layout(grid: Grid, axis: int) -> Layout:
         edges, bars = np.append(edges, edges[-1] + width), np.append(bars, bars.max())
     joined = present & (not is_text)
     return Layout(grid.features[axis], kind, centers, at, edges, bars, joined, is_regular)
+
+
+def inches_along(grid: Grid, axis: int) -> float:
+    """What the names of a feature's categories need."""
+    is_named = axis < len(grid.kinds) and grid.kinds[axis] == "categories"
+    return inches_for(list(map(text_of, grid.centers[axis]))) if is_named else 0
 
 
 def text_of(label: Any) -> str:

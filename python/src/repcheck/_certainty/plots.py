@@ -12,7 +12,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from .._runtime.arrays import Floats, Mask
 from .._runtime.errors import InputError
-from .axes import Layout, layout, text_of
+from .axes import Layout, inches_along, layout, text_of
 from .grid import Grid
 
 # Okabe and Ito's colours, for colour-blind readers.
@@ -31,7 +31,7 @@ def plot_view(view: Grid, output: Any, ax: Axes | None) -> Axes:
             f"A view of {len(view.features)} features cannot be drawn. The map's own plot() "
             "shows them in pairs."
         )
-    ax = ax or plt.subplots(figsize=(7, 4.4), layout="constrained")[1]
+    ax = ax or _axes_for(view)
     if len(view.features) == 1:
         _legend(ax, _curves(ax, view, output))
     else:
@@ -44,7 +44,7 @@ def plot_view(view: Grid, output: Any, ax: Axes | None) -> Axes:
 
 
 def plot_effect(effect: Grid, is_probability: bool, output: Any, ax: Axes | None) -> Axes:
-    ax = ax or plt.subplots(figsize=(7, 4.4), layout="constrained")[1]
+    ax = ax or _axes_for(effect)
     ax.axhline(0, color=_SUPPORT_COLOUR, linewidth=0.8)
     along, values = layout(effect, 0), effect.fields()["effect"]
     keys = [
@@ -79,7 +79,9 @@ def plot_matrix(view_of: Callable[..., Grid], features: list[int], output: Any) 
     shown = {place: _shown(view, output) for place, view in pairs.items()}
     norm = _norm(curves[0], [values for values, _ in shown.values()])
 
-    figure = plt.figure(figsize=(3.2 * size + 0.6, 2.8 * size + 0.4), layout="constrained")
+    side = max(2.8, *(1 + inches_along(view, 0) for view in curves))
+    inches = (side + 0.4) * size + 0.6, side * size + 0.4
+    figure = plt.figure(figsize=inches, layout="constrained")
     grid = figure.add_gridspec(size, size)
     keys: dict[tuple[int, str], Any] = {}
     for index, view in enumerate(curves):
@@ -95,6 +97,11 @@ def plot_matrix(view_of: Callable[..., Grid], features: list[int], output: Any) 
     _legend(corner, entries, loc="upper left", ncols=-(-len(entries) // 7))
     figure.suptitle(_BINNED, fontsize="medium")
     return figure
+
+
+def _axes_for(grid: Grid) -> Axes:
+    size = max(7, 2 + inches_along(grid, 0)), max(4.4, 1 + inches_along(grid, 1))
+    return plt.subplots(figsize=size, layout="constrained")[1]
 
 
 def _estimates(view: Grid) -> tuple[Floats, Floats, Floats | None]:

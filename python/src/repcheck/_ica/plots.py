@@ -7,15 +7,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .._runtime.arrays import Floats
+from .._runtime.labelling import inches_for, name_axis
 from .model import AUTO, EXHAUSTED, Model
 
-_MOST_LABELS = 16
 _MOST_BARS = 100
 
 
 def plot_components(model: Model, sources: Floats | None, shown: list[int]) -> Figure:
     """One row for each component in `shown`."""
-    widths = [4.0] if sources is None else [6.0, 3.5]
+    labels = model.columns or list(map(str, range(len(model.mean))))
+    widths = [6.0] * (sources is not None) + [max(4.0, inches_for(labels))]
     figure, grid = plt.subplots(
         len(shown),
         len(widths),
@@ -39,7 +40,7 @@ def plot_components(model: Model, sources: Floats | None, shown: list[int]) -> F
         grid[-1, 0].set_xlabel("Row")
         grid[-1, 0].xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     grid[0, -1].set_title("Loadings")
-    _label_columns(grid[-1, -1], model)
+    name_axis(grid[-1, -1], "x", labels)
     if len(shown) < len(model.components):
         figure.supxlabel(f"{len(shown)} of {len(model.components)} components", size="small")
     return figure
@@ -80,12 +81,3 @@ def _draw_loadings(axes: Axes, loadings: Floats) -> None:
     else:
         axes.fill_between(places, loadings, step="mid", color="#b45f2a", linewidth=0.5)
     axes.axhline(0, color="0.4", linewidth=0.5)
-
-
-def _label_columns(axes: Axes, model: Model) -> None:
-    count = len(model.mean)
-    places = range(0, count, -(-count // _MOST_LABELS))
-    labels = [model.columns[place] if model.columns else str(place) for place in places]
-    axes.set_xticks(
-        places, labels, rotation=45, ha="right", rotation_mode="anchor", parse_math=False
-    )
