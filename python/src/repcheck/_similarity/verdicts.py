@@ -39,6 +39,8 @@ _LINEAR = MEASURES["linear_cka"]
 _BOUND_LEVEL, _SAMPLED_STEPS = 0.0025, 100
 # Shuffling ends at one of these counts, once no pair's p-value is within reach of the level.
 _LOOKS, _REACH = (8, 16, 32, 64, 128, 199), 5
+# Of unrelated pairs, 1 in 1,000 beats so many shuffles and would have failed with all of them.
+_ENOUGH_UNBEATEN = 64
 # In standard deviations of the first look's shuffles. One normal score in 1,000 is so far out.
 _CLEAR_LEAD = 5
 
@@ -239,14 +241,16 @@ def _by_guesses(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bo
 
 
 def _by_steps(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bool, float]:
-    """Shift a sample of the steps from one row to the next, in every way."""
+    """Shift a sample of steps in every way. They are long, unless a drift would then fill them."""
     (mats, pairs), dependence = involved(evidence.mats, evidence.pairs), evidence.dependence
     if dependence.conditions is not None:
         mats, dependence = dependence.for_test(mats, pairs)
-    if len(places := dependence.runs.inner(1)) < _SAMPLED_STEPS:
+    room = min(mats.n_rows // _SAMPLED_STEPS, dependence.runs.length.min() // 4)
+    lag = max(1, min(room, dependence.window**2 or room))
+    if len(places := dependence.runs.inner(lag)) < _SAMPLED_STEPS:
         return False, 0
     places = places[np.linspace(0, len(places) - 1, _SAMPLED_STEPS).astype(np.intp)]
-    rows, shifts = dependence.runs.rows[np.array([places, places - 1])], _SAMPLED_STEPS - 1
+    rows, shifts = dependence.runs.rows[np.array([places, places - lag])], _SAMPLED_STEPS - 1
     steps, dependence = mats.each(lambda m: Matrix(directions(m, rows))), dependence.take(rows[0])
     test = Test.anew(_LINEAR, LinearCKA(), steps, pairs, dependence, rng, shifts)
     return test.p_values(test.nulls(shifts))[1] <= 1 / _SAMPLED_STEPS, 1 / _SAMPLED_STEPS
@@ -270,6 +274,7 @@ def _by_shuffles(evidence: Evidence, rng: np.random.Generator, level: float) -> 
     for count in _LOOKS:
         nulls = np.vstack([nulls, test.nulls(count - len(nulls))])
         adjusted = test.p_values(nulls)[1]
-        if not (adjusted <= level + _REACH / count).any():
+        is_clear = (count >= _ENOUGH_UNBEATEN) & (adjusted * (count + 1) < 1.5)
+        if not (~is_clear & (adjusted <= level + _REACH / count)).any():
             break
     return adjusted <= level + 1e-12
