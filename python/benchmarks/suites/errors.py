@@ -37,7 +37,7 @@ def bounded_row(work: str, rejected: list[bool], most: float, naive: Figure | st
 
 
 def default_verdicts(rng: np.random.Generator) -> Iterator[Row]:
-    from dependent_rows import autoregressive, conditions
+    from dependent_rows import autoregressive, conditions, faint_trend, leaping, noisy_walk
     from repcheck import similarity
 
     def flagged(mats: Any, **options: Any) -> bool:
@@ -55,9 +55,10 @@ def default_verdicts(rng: np.random.Generator) -> Iterator[Row]:
     series = {
         **{f"AR(1), phi = {phi}": partial(autoregressive, rng, phi) for phi in (0.5, 0.85, 0.98)},
         "Random walks": partial(autoregressive, rng, 1),
-        "Random walks in noise of 10 steps": lambda: (
-            autoregressive(rng, 1) + 10 * autoregressive(rng, 0)
-        ),
+        "Random walks in noise of 10 steps": partial(noisy_walk, rng, 10),
+        "Random walks in noise of 40 steps": partial(noisy_walk, rng, 40),
+        "Faint trends": partial(faint_trend, rng),
+        "Four leaps": lambda: leaping(rng, np.sort(rng.choice(300, 4, replace=False))),
         "AR(1), phi = 0.5, 150 x 300": partial(autoregressive, rng, 0.5, 150, 300),
     }
     for case, draw in series.items():

@@ -12,7 +12,15 @@ from sklearn import datasets
 
 import definitions
 import repcheck
-from dependent_rows import autoregressive, conditions, noisy_copy, subjects
+from dependent_rows import (
+    autoregressive,
+    conditions,
+    faint_trend,
+    leaping,
+    noisy_copy,
+    noisy_walk,
+    subjects,
+)
 from repcheck import similarity
 from repcheck._inputs.dependence import Dependence
 
@@ -32,9 +40,9 @@ SERIES = {
     "0.98": lambda rng: autoregressive(rng, 0.98),
     "walk": lambda rng: autoregressive(rng, 1),
     "short walk": lambda rng: autoregressive(rng, 1, 40, 1),
-    "noisy walk": lambda rng: autoregressive(rng, 1) + 10 * autoregressive(rng, 0),
-    "faint walk": lambda rng: autoregressive(rng, 1) + 40 * autoregressive(rng, 0),
-    "faint trend": lambda rng: autoregressive(rng, 0) + np.arange(500)[:, None] / 500,
+    "noisy walk": lambda rng: noisy_walk(rng, 10),
+    "faint walk": lambda rng: noisy_walk(rng, 40),
+    "faint trend": faint_trend,
     "smooth": lambda rng: autoregressive(rng, 1, 200).cumsum(axis=0),
     "wide": lambda rng: autoregressive(rng, 0.55, 150, 500),
 }
@@ -252,11 +260,6 @@ def test_refusals(options, cause):
         similarity(list(np.random.default_rng(0).normal(size=(2, 60, 3))), **options)
 
 
-def jumping(rng, places, rows=300, width=6):
-    classes = np.searchsorted(places, np.arange(rows), side="right")
-    return subjects(rng, classes, width)
-
-
 @pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine, datasets.load_digits])
 def test_data_sorted_by_class_gets_the_answer_of_its_shuffle(load):
     x, classes = load(return_X_y=True)
@@ -275,14 +278,14 @@ def test_data_sorted_by_class_gets_the_answer_of_its_shuffle(load):
 def test_rows_are_sorted_only_if_all_matrices_leap_together(seed, count):
     rng = np.random.default_rng(seed)
     places = np.sort(rng.choice(np.arange(20, 280, 20), count, replace=False))
-    x, y, elsewhere = (jumping(rng, own, width=12) for own in (places, places, places + 10))
+    x, y, elsewhere = (leaping(rng, own, width=12) for own in (places, places, places + 10))
     assert not similarity([x, y]).series
     assert similarity([x, y, elsewhere]).series
 
 
 def test_series_that_leap_on_their_own_are_seldom_significant():
     def draw(rng):
-        return [jumping(rng, np.sort(rng.choice(300, 4, replace=False))) for _ in "xy"]
+        return [leaping(rng, np.sort(rng.choice(300, 4, replace=False))) for _ in "xy"]
 
     assert rate(draw, 60, permutations=19) <= 0.12
 
@@ -296,7 +299,7 @@ def test_related_series_in_noise_are_not_taken_for_sorted():
 
 def test_recordings_that_were_joined_stay_a_series():
     rng = np.random.default_rng(0)
-    x, y = (5 * jumping(rng, [100, 200]) + 9 * autoregressive(rng, 0.7, 300, 6) for _ in "xy")
+    x, y = (5 * leaping(rng, [100, 200]) + 9 * autoregressive(rng, 0.7, 300, 6) for _ in "xy")
     assert similarity(x, y).series
 
 
@@ -345,3 +348,10 @@ def test_the_chance_of_fitted_svcca_is_what_unrelated_walks_get():
     np.testing.assert_allclose(
         *np.mean([(f.correlations_, f.chance_) for f in fits], axis=0), atol=0.07
     )
+
+
+def test_a_slow_relation_in_noise_is_found_without_shuffles(monkeypatch):
+    monkeypatch.delattr("repcheck._similarity.verdicts._by_shuffles")
+    rng = np.random.default_rng(0)
+    x, y = autoregressive(rng, 0.98, 3000, 20) + 6 * rng.normal(size=(2, 3000, 20))
+    assert similarity(x, y).above_chance.all()

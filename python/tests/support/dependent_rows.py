@@ -9,6 +9,19 @@ def autoregressive(rng, phi, rows=500, width=10):
     return lfilter([1], [1, -phi], rng.normal(size=(rows + 300, width)), axis=0)[300:]
 
 
+def noisy_walk(rng, noise):
+    return autoregressive(rng, 1) + noise * autoregressive(rng, 0)
+
+
+def faint_trend(rng):
+    """Each column rises by about the noise's standard deviation in all."""
+    return autoregressive(rng, 0) + np.linspace(0, 1, 500)[:, None] * rng.normal(size=10)
+
+
+def leaping(rng, places, rows=300, width=6):
+    return subjects(rng, np.searchsorted(places, np.arange(rows), side="right"), width)
+
+
 def conditions(rng, sizes, related=False):
     """Noisy trials of each condition, a model of the conditions, and each row's condition."""
     labels = np.repeat(np.arange(len(sizes)), sizes)
