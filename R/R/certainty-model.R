@@ -64,6 +64,7 @@ model_terms <- function(model) {
   }
   terms <- if (inherits(model, "model_fit")) model$preproc$terms
   if (is.null(terms)) terms <- or_null(stats::terms(engine_of(model)))
+  if (is.null(terms) && isS4(model)) terms <- attr(model, "terms") # a slot
   if (inherits(terms, "terms")) terms
 }
 
@@ -101,6 +102,8 @@ roles_by_name <- function(model, x) {
       response <- all.vars(formula[[2]])
       union(intersect(all.vars(formula[[3]]), names(x)), names(model$dataClasses))
     },
+    cv.glmnet = ,
+    glmnet = glmnet_inputs(model),
     model_fit = model$preproc$x_var,
     naiveBayes = names(model$tables),
     randomForest = rownames(model$importance),
@@ -119,7 +122,8 @@ roles_by_name <- function(model, x) {
 }
 
 named_classes <- c(
-  "workflow", "ranger", "nls", "model_fit", "naiveBayes", "randomForest", "svm", "xgb.Booster"
+  "workflow", "ranger", "nls", "model_fit", "naiveBayes", "randomForest", "svm", "xgb.Booster",
+  "cv.glmnet", "glmnet"
 )
 
 roles_by_formula <- function(model, terms) {

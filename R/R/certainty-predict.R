@@ -1,6 +1,6 @@
 # How to have an R model give class probabilities, or else votes or values.
 
-predict_quietly <- function(model, newdata, ...) or_null(stats::predict(model, newdata, ...))
+predict_quietly <- function(model, newdata, ...) or_null(predicting(model, ...)(newdata))
 
 check_can_predict <- function(model, argument) {
   if (!is.function(model) && !isS4(model) && !has_predict_method(model)) {
@@ -38,8 +38,11 @@ predicting <- function(model, ...) {
   if (inherits(model, "merMod")) {
     return(function(newdata) stats::predict(model, newdata, allow.new.levels = TRUE, ...))
   }
+  # The predict() of stats does not find S4 methods.
+  predict <- if (isS4(model)) methods::getGeneric("predict")
+  if (is.null(predict)) predict <- stats::predict
   function(newdata) {
-    found <- stats::predict(model, newdata, ...)
+    found <- predict(model, newdata, ...)
     for (level in if (inherits(model, "lme")) rev(seq_along(model$groups)) - 1) {
       unseen <- is.na(found)
       if (any(unseen)) found[unseen] <- stats::predict(model, newdata, level = level, ...)[unseen]
@@ -155,8 +158,47 @@ by_xgboost <- function(model) {
   )
 }
 
+# gbm and glmnet give the linear predictor unless asked, and an array for several outputs.
+on_response_scale <- function(model, input = identity) {
+  function(newdata) {
+    found <- suppressMessages(stats::predict(model, input(newdata), type = "response"))
+    if (length(dim(found)) < 3) as.vector(found) else rowSums(found, dims = 2)
+  }
+}
+
+by_gbm <- function(model) {
+  predict <- on_response_scale(model)
+  is_binary <- model$distribution$name %in% c("bernoulli", "adaboost")
+  if (is_binary) of_two_classes(predict, c("0", "1")) else predict
+}
+
+glmnet_of <- function(model) if (inherits(model, "cv.glmnet")) model$glmnet.fit else model
+
+glmnet_inputs <- function(model) {
+  weights <- glmnet_of(model)$beta
+  rownames(if (is.list(weights)) weights[[1]] else weights)
+}
+
+by_glmnet <- function(model) {
+  if (inherits(model, "glmnet") && length(model$lambda) > 1) {
+    abort(paste(
+      "This glmnet model is a path of", length(model$lambda), "models. Fit it with one lambda or",
+      "with cv.glmnet(), or choose one in predict_function."
+    ))
+  }
+  fit <- glmnet_of(model)
+  predict <- on_response_scale(model, function(rows) if (is.list(rows)) as.matrix(rows) else rows)
+  if (inherits(fit, "lognet") || is_binomial(fit)) {
+    return(of_two_classes(predict, if (is.null(fit$classnames)) c("0", "1") else fit$classnames))
+  }
+  if (inherits(fit, "multnet")) predict else of_values(predict)
+}
+
 # For each class, a function that gives the model's prediction function, or NULL for the usual way.
 own_ways <- list(
+  cv.glmnet = by_glmnet,
+  gbm = by_gbm,
+  glmnet = by_glmnet,
   mlm = function(model) of_values(predicting(model)),
   model_fit = by_tidymodels,
   nnet = by_nnet,

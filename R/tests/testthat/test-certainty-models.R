@@ -230,3 +230,17 @@ test_that("predict_function stands in for predict()", {
   expect_equal(means_of(map, "cyl"), c(8, 12, 16))
   expect_error(quick_map(model, people, predict_function = sqrt), "two arguments")
 })
+
+test_that("an S4 model is asked through its own generic, and its response is no feature", {
+  where <- new.env()
+  methods::setClass("wrapped_glm", representation(fit = "ANY", terms = "ANY"), where = where)
+  suppressMessages(methods::setGeneric("predict", where = where))
+  methods::setMethod("predict", "wrapped_glm", where = where, function(object, newdata, ...) {
+    stats::predict(object@fit, newdata, type = "response")
+  })
+  withr::defer(suppressMessages(methods::removeGeneric("predict", where)))
+  fit <- glm(Species ~ Sepal.Length, binomial, two)
+  map <- quick_map(methods::new("wrapped_glm", fit = fit, terms = terms(fit)), two)
+  expect_map(map, "values", "Species", fitted(fit))
+  expect_false("Species" %in% map$features)
+})
