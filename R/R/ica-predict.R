@@ -74,8 +74,7 @@ clean <- function(model, x, exclude = NULL, channel_axis = model$options$channel
     return(`dimnames<-`(cleaned, dimnames(x)))
   }
   if (!is.list(x)) {
-    attributes(cleaned) <- attributes(x)
-    return(cleaned)
+    return(`attributes<-`(cleaned, attributes(x))) # an assignment would copy the values
   }
   owners <- rep(seq_along(x), vapply(x, NCOL, integer(1)))
   for (column in seq_along(x)) x[[column]][] <- c(cleaned[, owners == column])
