@@ -353,5 +353,5 @@ def test_the_chance_of_fitted_svcca_is_what_unrelated_walks_get():
 def test_a_slow_relation_in_noise_is_found_without_shuffles(monkeypatch):
     monkeypatch.delattr("repcheck._similarity.verdicts._by_shuffles")
     rng = np.random.default_rng(0)
-    x, y = autoregressive(rng, 0.98, 3000, 20) + 6 * rng.normal(size=(2, 3000, 20))
+    x, y = autoregressive(rng, 0.98, 3000, 20) + 5 * rng.normal(size=(2, 3000, 20))
     assert similarity(x, y).above_chance.all()

@@ -241,12 +241,11 @@ def _by_guesses(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bo
 
 
 def _by_steps(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bool, float]:
-    """Shift a sample of steps in every way. They are long, unless a drift would then fill them."""
+    """Shift a sample of steps in every way. They are long, or noise would hide all that is slow."""
     (mats, pairs), dependence = involved(evidence.mats, evidence.pairs), evidence.dependence
     if dependence.conditions is not None:
         mats, dependence = dependence.for_test(mats, pairs)
-    room = min(mats.n_rows // _SAMPLED_STEPS, dependence.runs.length.min() // 4)
-    lag = max(1, min(room, dependence.window**2 or room))
+    lag = max(1, min(mats.n_rows // _SAMPLED_STEPS, dependence.runs.length.min() // 4))
     if len(places := dependence.runs.inner(lag)) < _SAMPLED_STEPS:
         return False, 0
     places = places[np.linspace(0, len(places) - 1, _SAMPLED_STEPS).astype(np.intp)]
