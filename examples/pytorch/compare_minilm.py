@@ -19,6 +19,7 @@ result = repcheck.compare_models(
     layers=["embeddings", "encoder.layer.*"],
     prepare=AutoTokenizer.from_pretrained(SMALL),  # both models have this vocabulary
     permutations=19,
+    series=False,  # the sentences are sorted by length, but are no series
 )
 print(result.heading())
 print(result.best_matches()[["row", "column", "value", "chance"]].round(3))

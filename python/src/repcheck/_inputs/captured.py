@@ -27,7 +27,8 @@ class TokenRows(np.ndarray):
     """An array with a row for each token or pixel, from `capture` with ``pool="positions"``.
 
     `similarity` takes the rows of each sample for a cluster. The attributes last through
-    indexing, arithmetic, `copy`, `astype` and pickling. ``numpy.asarray`` drops them.
+    indexing, arithmetic, `copy`, `astype` and pickling. ``numpy.asarray``, ``numpy.concatenate``
+    and ``numpy.save`` drop them.
 
     Attributes
     ----------

@@ -1,6 +1,6 @@
 """Clusterings of the same rows: how they overlap, and the map from one's labels to another's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,7 @@ class Partition:
     @property
     def is_noise(self) -> Mask:
         """For each label. scikit-learn marks noise by -1, and counts clusters from 0."""
-        names = self.names[:2]
+        names = replace(self, labels=self.labels[:2]).names
         return (np.arange(len(self.labels)) == 0) & (names in (("-1",), ("-1", "0")))
 
 

@@ -55,8 +55,9 @@ def capture(
         ``attention_mask`` marks as padding never count.
     layers : str, re.Pattern or a list of them, optional
         Names from ``model.named_modules()``, or patterns such as ``"encoder.layer.*"``, which take
-        the outermost modules that match. By default, the model's repeated blocks and the modules
-        beside them. A module that runs twice in a pass gives ``"name#1"`` and ``"name#2"``.
+        the outermost modules that match. A compiled pattern takes every module whose whole name
+        matches. By default, the model's repeated blocks and the modules beside them, but not
+        dropout. A module that runs twice in a pass gives ``"name#1"`` and ``"name#2"``.
     pool : {"mean", "first", "last", "flatten", "positions"} or function, default "mean"
         What becomes of a sample's tokens or pixels: their mean, the first or last one, all side by
         side, or each a row of its own. A function gets the outputs, of shape (samples, positions,
@@ -64,7 +65,7 @@ def capture(
         row for each sample.
     prepare : function, optional
         From one raw batch, such as a list of sentences, to a batch as above: a tokenizer, say.
-        Models that share it get the same result.
+        Models that share it get the same result, so it may be random.
     skip_first : int, optional
         Leave out so many leading tokens of each sample, such as class and register tokens. Layers
         with a grid of pixels keep them all. By default 1 for a model with causal attention, such
