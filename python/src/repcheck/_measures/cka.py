@@ -177,16 +177,11 @@ class DistanceCorrelation(TilesMeasure):
 
     centring, finishes_linearly = DOUBLE, False
     why_zero = "The rows of {} differ by no more than their rounding."
-    _distances: Callable[[Matrix], PairValues]
-
-    def for_job(self, source: Any, job: Job) -> Measure:
-        from .._tiles.kernels import plain_distances
-
-        self._distances = plain_distances(source, are_read_twice=job.shuffles > 0)
-        return self
 
     def prepare(self, matrix: Matrix) -> PairValues:
-        return self._distances(matrix)
+        from .._tiles.kernels import dissimilarities
+
+        return dissimilarities(matrix, "euclidean")
 
     def finish(self, scores: Any, count: int) -> Any:
         return np.sqrt(np.maximum(scores, 0))

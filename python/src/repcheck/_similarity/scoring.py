@@ -47,8 +47,7 @@ class Scoring:
         """The arrays of the result."""
         source, count = self.source, len(self.source)
         share = 1 if self.split is None else share_of_pairs(self.pairs, count)
-        needs_shuffles = self.dependence.is_grouped or self.row.closed_chance is None
-        shuffles = self.permutations or needs_shuffles * CHANCE_SHUFFLES
+        shuffles = self.permutations or self.dependence.is_grouped * CHANCE_SHUFFLES
         job = Job(share, shuffles, self.dependence, self.series)
         prepared, fields = Prepared(self.measure, source, job), Fields()
         if self.interval is not None:  # first, since its pass over the rows may give the scores too

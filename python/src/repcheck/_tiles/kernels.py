@@ -18,7 +18,7 @@ from .medians import TileOf, median_distance, row_median_distances
 from .ranks import rank_tile, ranks_of
 from .walk import TILE_ROWS, PairValues, Rows, copy_tile, length, lower_tiles
 
-# Squared distances are kept from one pass for the next, up to this size in all.
+# Squared distances from the median's pass are kept for the next one, up to this size in all.
 _KEPT_BYTES = 2**29
 _SPARE = Scratch()
 
@@ -79,18 +79,10 @@ class _KeptTiles:
         return tuple((side.start, side.stop) for side in sides if isinstance(side, slice))
 
 
-def _with_room_for_tiles(mats: MatrixSet) -> tuple[Matrix, ...]:
-    size = 4 * mats.n_rows * (mats.n_rows + TILE_ROWS)
-    return mats.matrices[: spare_bytes(min(_KEPT_BYTES, size * len(mats))) // size]
-
-
-def plain_distances(mats: MatrixSet, are_read_twice: bool) -> Callable[[Matrix], PairValues]:
-    kept = _with_room_for_tiles(mats) if are_read_twice else ()
-    return lambda matrix: dissimilarities(matrix, "euclidean", keep=matrix in kept)
-
-
 def gaussian_kernels(mats: MatrixSet, kernel_type: str) -> Callable[[Matrix], PairValues]:
-    kept = _with_room_for_tiles(mats) if kernel_type == "rbf" else ()
+    size = 4 * mats.n_rows * (mats.n_rows + TILE_ROWS)
+    n_kept = spare_bytes(min(_KEPT_BYTES, size * len(mats))) // size if kernel_type == "rbf" else 0
+    kept = mats.matrices[:n_kept]
 
     def kernel(matrix: Matrix) -> PairValues:
         distances = euclidean_distances(matrix)
@@ -145,20 +137,19 @@ def _relative_rounding(size: float) -> float:
     return RELATIVE_ERROR * size
 
 
-def dissimilarities(matrix: Matrix, distance: str, keep: bool = False) -> PairValues:
+def dissimilarities(matrix: Matrix, distance: str) -> PairValues:
     """The distances themselves; those of "cosine" and "correlation" come doubled."""
     if matrix.holds_dissimilarities:
         return stored_values(matrix.values)
     distances, unscaled = distances_of(matrix, distance), np.ones(matrix.n_rows)
-    source = _KeptTiles(distances) if keep else distances.squared
     if distance == "euclidean":
-        return _Transformed(source, ROOT, unscaled, distances.tolerance)
+        return _Transformed(distances.squared, ROOT, unscaled, distances.tolerance)
 
     def rounding(size: float) -> float:
         tolerance = distances.tolerance(np.sqrt(size))
         return tolerance * (2 * np.sqrt(size) + tolerance)
 
-    return _Transformed(source, AS_IS, unscaled, rounding)
+    return _Transformed(distances.squared, AS_IS, unscaled, rounding)
 
 
 class Ranked(_Transformed):
