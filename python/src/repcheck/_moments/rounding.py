@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._inputs.matrix import Matrix
-from .._runtime.arrays import EPS32, EPS64, Floats, Mask, slices
+from .._runtime.arrays import EPS32, EPS64, Floats, Indices, Mask, slices
 
-_GRID_ROWS, _DIGIT_ROWS, _COLUMNS_AT_ONCE, _BLOCK_VALUES = 1024, 64, 32, 2**15
+_GRID_ROWS, _DIGIT_ROWS, _BLOCK_VALUES = 1024, 64, 2**15
 # With fewer values than this, a column holds flags, codes or small counts, which are exact.
 _LEAST_VALUES = 32
 _LEAST_NEIGHBOURS, _MOST_DIGITS = 8, 12
@@ -24,8 +24,9 @@ def holds_only_rounding(matrix: Matrix, mean: Floats, weights: Floats) -> Mask:
 
     A value may be a whole step out, as when it is truncated, or derived from rounded ones.
     """
-    rounding = _Rounding.of(matrix)
-    steps = np.sqrt(np.square(rounding.at(matrix.block(slice(_DIGIT_ROWS)))).mean(axis=0))
+    sample = matrix.block(_spaced(matrix, _DIGIT_ROWS))
+    rounding = _Rounding.of(matrix, sample)
+    steps = np.sqrt(np.square(rounding.at(sample)).mean(axis=0))
     # Principal axes gather the columns' own errors. Those of a row's mean are shared, and add up.
     own = np.square(steps) @ np.square(weights) * (1 + np.sqrt(matrix.width / matrix.n_rows)) ** 2
     is_rounding = (own + np.square(steps @ weights)) / 3 >= 1
@@ -51,20 +52,20 @@ class _Rounding:
     digits: float
 
     @classmethod
-    def of(cls, matrix: Matrix) -> "_Rounding":
+    def of(cls, matrix: Matrix, sample: Floats) -> "_Rounding":
         steps, digits, is_relative = np.zeros(matrix.width), 0, False
-        for part in slices(matrix.width, _COLUMNS_AT_ONCE):
-            sample = matrix.block(slice(_GRID_ROWS), part)
-            first = sample[:_DIGIT_ROWS]
-            lengths = _digits(first, matrix.eps)
-            places = np.where(first == 0, np.inf, _decades(first) - lengths + 1)
-            is_short = (lengths <= _MOST_DIGITS).all(axis=0) & first.any(axis=0)
+        rows = _spaced(matrix, _GRID_ROWS)
+        for part in slices(matrix.width, _BLOCK_VALUES // len(rows)):
+            few, many = sample[:, part], matrix.block(rows, part)
+            lengths = _digits(few, matrix.eps)
+            places = np.where(few == 0, np.inf, _decades(few) - lengths + 1)
+            is_short = (lengths <= _MOST_DIGITS).all(axis=0) & few.any(axis=0)
             finest = np.where(is_short, places.min(axis=0), -np.inf)
-            single = _single_steps(first, places) if matrix.eps < EPS32 else 0
-            steps[part] = _steps(sample, 10.0**finest, single, matrix.eps)
+            single = _single_steps(few, places) if matrix.eps < EPS32 else 0
+            steps[part] = _steps(many, 10.0**finest, single, matrix.eps)
             digits = max(digits, lengths.max())
             # With a fixed number of decimals, nine values in ten need the last of them.
-            coarser = (places > finest).sum(axis=0, where=first != 0) > (places == finest).sum(0)
+            coarser = (places > finest).sum(axis=0, where=few != 0) > (places == finest).sum(0)
             is_relative |= (coarser & is_short).any()
         return cls(steps, digits if is_relative and digits <= _MOST_DIGITS else np.inf)
 
@@ -76,6 +77,10 @@ class _Rounding:
         return np.maximum(self.steps, relative * (self.steps > 0))
 
 
+def _spaced(matrix: Matrix, most: int) -> Indices:
+    return np.linspace(0, matrix.n_rows - 1, min(most, matrix.n_rows)).astype(np.intp)
+
+
 def _decades(values: Floats) -> Floats:
     return np.floor(np.log10(np.maximum(np.abs(values), 1e-200)))
 
@@ -83,11 +88,14 @@ def _decades(values: Floats) -> Floats:
 def _digits(values: Floats, eps: float) -> np.ndarray:
     """The significant digits of each. Over `_MOST_DIGITS` if it needs about all that `eps` has."""
     error = max(eps, 4 * EPS64)  # some readers of text miss the last bits
-    counts = np.arange(1, min(_MOST_DIGITS, int(-np.log10(8 * error))) + 1)
-    scaled = np.multiply.outer(np.abs(values) / 10.0 ** _decades(values), 10.0 ** (counts - 1))
-    is_whole = np.abs(scaled - np.rint(scaled)) <= error * scaled
-    lengths = np.where(is_whole, counts, _MOST_DIGITS + 1)
-    return lengths.min(axis=-1, initial=_MOST_DIGITS + 1)
+    leading = np.abs(values) / 10.0 ** _decades(values)
+    lengths = np.full(values.shape, _MOST_DIGITS + 1)
+    for count in range(min(_MOST_DIGITS, int(-np.log10(8 * error))), 0, -1):
+        scaled = leading * 10.0 ** (count - 1)
+        if not (is_whole := np.abs(scaled - np.rint(scaled)) <= error * scaled).any():
+            break
+        lengths[is_whole] = count
+    return lengths
 
 
 def _single_steps(values: Floats, places: Floats) -> Floats:
@@ -100,14 +108,15 @@ def _single_steps(values: Floats, places: Floats) -> Floats:
 
 def _steps(sample: Floats, last_place: Floats, single: Floats | float, eps: float) -> Floats:
     """That of the last decimal, or a wider one, as of counts times an amplifier's gain."""
-    ordered = np.sort(sample.T, axis=1)
+    ordered = np.sort(np.ascontiguousarray(sample.T), axis=1)
     gaps = np.diff(ordered, axis=1)
     error = last_place[:, None] + 2 * min(eps, EPS32) * np.abs(ordered[:, [0, -1]]).max(1)[:, None]
     least = np.where(gaps > 0, gaps, np.inf).min(axis=1, keepdims=True)
     least[np.isinf(least)] = 1
-    multiples = np.rint(gaps / least)
-    is_even = (np.abs(gaps - multiples * least) <= (multiples + 1) * error).all(axis=1)
-    is_even &= (np.abs(gaps - least) <= 2 * error).sum(axis=1) >= _LEAST_NEIGHBOURS
-    is_even &= (least > 4 * error)[:, 0]
+    is_even = (least > 4 * error)[:, 0]
+    is_even &= np.count_nonzero((gaps > 0) & (gaps <= least + 2 * error), 1) >= _LEAST_NEIGHBOURS
+    if is_even.any():
+        multiples = np.rint(gaps / least)
+        is_even &= (np.abs(gaps - multiples * least) <= (multiples + 1) * error).all(axis=1)
     steps = np.maximum(np.where(is_even, least[:, 0], last_place), single)
-    return np.where(np.count_nonzero(gaps, axis=1) + 1 >= _LEAST_VALUES, steps, 0)
+    return np.where(np.count_nonzero(gaps > 0, axis=1) + 1 >= _LEAST_VALUES, steps, 0)
