@@ -15,13 +15,12 @@ from .._runtime.options import generator
 from .._runtime.pickling import public
 from . import estimates
 from .effects import effects, most_important, ranked
-from .features import locate
 from .grid import output_index
 from .models import read_detector, read_model, what_it_shows
 from .probing import confined, defined_by_trial, require_missing_accepted
 from .results import Effect, Importance, View, stacked
 from .sampling import map_model, read_settings
-from .tables import read_table
+from .tables import locate, read_table
 
 
 @public()

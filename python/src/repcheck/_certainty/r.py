@@ -15,12 +15,11 @@ from .._runtime.options import generator
 from .._runtime.r import answer_of
 from . import effects, estimates
 from .columns import Column, refuse_kind
-from .features import declared_places, locate
 from .grid import Grid
 from .predictor import Predictor, rejections
 from .probing import confined, require_missing_accepted
 from .sampling import Draws, Settings, map_model, read_settings
-from .tables import check_shape, read_feature
+from .tables import check_shape, declared_places, locate, read_feature
 
 Plain = dict[str, Any]
 _AS_THEY_ARE = ("counts", "bandwidth", "is_classifier", "weights", "rejected")

@@ -1,4 +1,4 @@
-"""Read a table of typed columns, and build batches of draws in the same container."""
+"""Read a table of typed columns, find its features, and build batches in the same container."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -13,12 +13,14 @@ import pandas as pd
 from .._inputs.checks import read_matrix
 from .._inputs.containers import is_data_frame, is_instance, unpack
 from .._inputs.identifiers import is_row_numbers, refuse_row_numbers
+from .._inputs.lookup import place_of
 from .._inputs.matrix import Matrix
 from .._runtime.arrays import Floats
+from .._runtime.dialect import literal
+from .._runtime.errors import InputError
 from .._runtime.memory import require_memory
 from .._runtime.pickling import saved_part
 from .columns import Column, number_column, read_column
-from .features import declared_places
 
 
 @saved_part
@@ -67,6 +69,27 @@ def read_table(
         columns = _read_columns(series, names, resolution, declared_places(names, categorical))
         return TypedTable(columns, partial(_as_array, np.dtype(object)))
     return _from_matrix(data, resolution, categorical)
+
+
+def locate(names: list[str], features: tuple[Any, ...]) -> list[int]:
+    """The indices of features given by name or by position, singly or as one list."""
+    if len(features) == 1 and np.ndim(features[0]) == 1:
+        features = tuple(features[0])
+    if not features:
+        raise InputError(f"Name at least one feature, such as {literal(names[0])}.")
+    indices = [place_of(feature, names, "feature") for feature in features]
+    for index in indices:
+        if indices.count(index) > 1:
+            raise InputError(f"The feature {literal(names[index])} is given twice. Give it once.")
+    return indices
+
+
+def declared_places(names: list[str], categorical: Any) -> set[int]:
+    """The indices of the columns that `categorical` names: none, one or several."""
+    if categorical is None:
+        return set()
+    given = categorical if pd.api.types.is_list_like(categorical) else [categorical]
+    return {place_of(feature, names, "feature") for feature in given}
 
 
 def _selected(

@@ -17,7 +17,7 @@ from .search import Directions, find_directions
 from .whitening import check_shape_allows, whiten
 
 _MOST_SEARCHED = 64
-_MOST_ROWS, _ROWS_FOR_EACH = 32, 100
+_MOST_GLITCHES, _ROWS_FOR_EACH = 32, 100
 # Of the fourth moment in a row's own direction. The peaks of a spiky source share theirs.
 _DOMINANT_SHARE = 0.2
 # Only the rows of a burst reach this share of its squared distance, in its direction.
@@ -142,7 +142,7 @@ def _without_glitches(matrix: Matrix, whole: _Fit) -> tuple[_Fit, Indices]:
 
 
 def _most_glitches(n_rows: int) -> int:
-    return min(_MOST_ROWS, n_rows // _ROWS_FOR_EACH)
+    return min(_MOST_GLITCHES, n_rows // _ROWS_FOR_EACH)
 
 
 def _dominant_rows(rows: WhiteRows, matrix: Matrix, most: int) -> Indices:
