@@ -44,8 +44,8 @@ evaluate_models <- function(subjects, models, method = "rho_a", over = "subjects
                             random_state = 0) {
   fields <- call_python(
     "similarity.evaluation.evaluate",
-    subjects = send_matrices(listed_squares(subjects)),
-    models = send_matrices(listed_squares(models)), method = method, over = over,
+    subjects = send_matrices(listed_squares(subjects, "subject")),
+    models = send_matrices(listed_squares(models, "model")), method = method, over = over,
     distance = distance, resamples = resamples, interval = interval,
     random_state = send_seed(random_state)
   )
@@ -59,12 +59,13 @@ evaluate_models <- function(subjects, models, method = "rho_a", over = "subjects
 }
 
 # Also from one dissimilarity, or from a stack of squares.
-listed_squares <- function(items) {
+listed_squares <- function(items, label) {
   size <- dim(items)
   if (length(size) == 3 && size[1] == size[2] && size[2] != size[3]) {
     return(asplit(items, 3))
   }
-  if (inherits(items, "dist") || (length(size) == 2 && size[1] == size[2])) list(items) else items
+  may_be_condensed_rows <- length(size) == 2 && size[1] != size[2]
+  if (may_be_condensed_rows) items else as_collection(items, label)
 }
 
 #' @rdname evaluate_models

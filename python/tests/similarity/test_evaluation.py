@@ -103,7 +103,7 @@ def test_a_few_outlying_conditions_do_not_decide_between_equal_models():
         result = evaluate_models(
             [np.hstack(models)], models, "pearson", distance="euclidean", resamples=30
         )
-        rejected += result.difference_columns()["p_value"][0] <= 0.05
+        rejected += result.difference_columns["p_value"][0] <= 0.05
     assert rejected <= 20  # the bootstrap alone rejects about 37
 
 

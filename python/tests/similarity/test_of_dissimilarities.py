@@ -270,7 +270,7 @@ def test_sorted_conditions_are_no_series():
     assert "series" not in found.heading()
 
 
-@pytest.mark.parametrize("method", ["spearman", "rho_a"])
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "kendall"])
 def test_many_matrices_score_and_shuffle_as_few_do(method):
     *spheres, model = np.random.default_rng(0).integers(0, 4, (41, 12, 5))
     asked = {"measure": "rsa", "distance": "euclidean", "method": method}

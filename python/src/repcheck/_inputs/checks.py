@@ -167,6 +167,19 @@ def check_same_rows(matrices: Sequence[Matrix]) -> None:
     check_row_labels(matrices)
 
 
+def as_collection(given: Any, label: str) -> Any:
+    """One bare matrix becomes a collection, under that label."""
+    return {label: given} if _is_one_matrix(given) else given
+
+
+def _is_one_matrix(given: Any) -> bool:
+    return (
+        (hasattr(given, "shape") and getattr(given, "ndim", 2) <= 2)
+        or is_data_frame(given)
+        or getattr(given, "holds_dissimilarities", False)
+    )
+
+
 def _check_is_collection(mats: Any, argument: str) -> None:
     if isinstance(mats, list | tuple):
         return
@@ -175,7 +188,7 @@ def _check_is_collection(mats: Any, argument: str) -> None:
             f"{argument} is one array with {mats.ndim} dimensions, and which of them counts the "
             f"matrices is ambiguous. Pass a list of matrices, such as list({argument})."
         )
-    is_one_matrix = hasattr(mats, "shape") or hasattr(mats, "condensed") or is_data_frame(mats)
+    is_one_matrix = _is_one_matrix(mats)
     if is_one_matrix or isinstance(mats, str | bytes) or not isinstance(mats, Iterable):
         raise InputTypeError(
             f"{argument} must be a list of matrices, such as [x, y], not a single "

@@ -1,6 +1,6 @@
 """Users' labels of any kind, such as groups or conditions, as codes."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -35,13 +35,16 @@ def label_codes(labels: Any, name: str, thing: str = "row") -> tuple[Indices, li
 
 
 def row_codes(labels: Any, name: str, mats: MatrixSet) -> Indices | None:
-    if labels is None:
-        return None
+    return None if labels is None else coded_rows(labels, name, mats)[0]
+
+
+def coded_rows(labels: Any, name: str, mats: Iterable[Matrix]) -> tuple[Indices, list[Any]]:
+    """`label_codes`, checked to be those of these matrices' rows."""
     import pandas as pd
 
     row_labels = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
     if isinstance(labels, Table):
         labels, row_labels = labels.values, labels.row_labels
-    codes = label_codes(labels, name)[0]
+    codes, distinct = label_codes(labels, name)
     check_same_rows([*mats, Matrix(codes[:, None], name, row_labels=row_labels)])
-    return codes
+    return codes, distinct

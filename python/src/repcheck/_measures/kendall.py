@@ -26,9 +26,9 @@ class Kendall(OnPairsOfRows):
         return _Form(ranks, ranks.argsort())
 
     def reordered(self, form: _Form, order: Indices) -> _Form:
-        from .._tiles.ranks import reordered_ranks
+        from .._tiles.ranks import reordered_pairs
 
-        return _Form(reordered_ranks(form.ranks, np.array(order, np.intp)), None)
+        return _Form(reordered_pairs(form.ranks, np.array(order, np.intp)), None)
 
     def compare(self, a: _Form, b: _Form) -> float:
         from .._tiles.concordance import tau_a

@@ -1,6 +1,6 @@
 """Representational similarity analysis: how alike the distances between samples are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,17 +19,18 @@ from .._streaming.sources import Source
 from .._tiles.products import DOUBLE, OVERALL_MEAN, UNCENTRED
 from .._tiles.walk import PairValues, mean_value, prepared_side_by_side
 from .kendall import Kendall
-from .many_ranks import ManyRanks, are_many_and_small
 from .on_tiles import TilesComparison, TilesMeasure
 from .partial import Partial, curved_terms, linear_terms, named_confounds
 from .protocol import Comparison, Job, Measure, require_rows
+from .searchlight import Searchlight, are_many_and_small
 
 DISTANCES = ("correlation", "cosine", "euclidean")
 RANKED = ("spearman", "kendall", "rho_a")
+KEEPING_MEAN, WHITENED = ("cosine", "whitened_cosine"), ("whitened_cosine", "whitened_correlation")
 METHODS = (
     "spearman", "pearson", "kendall", "rho_a", "cosine", "whitened_cosine", "whitened_correlation",
 )  # fmt: skip
-_CENTRINGS = {"cosine": UNCENTRED, "whitened_cosine": DOUBLE, "whitened_correlation": DOUBLE}
+_CENTRINGS = {"cosine": UNCENTRED} | dict.fromkeys(WHITENED, DOUBLE)
 
 
 class RSA(TilesMeasure):
@@ -83,7 +84,7 @@ class RSA(TilesMeasure):
         self.centring = _CENTRINGS.get(self.method, OVERALL_MEAN)
         if self.method == "rho_a":
             self.why_zero = None
-        self._ready: dict[Matrix, np.ndarray] = {}
+        self._ready: Mapping[Matrix, PairValues] = {}
         self._confounds = None if partial is None else named_confounds(partial)
         if self._confounds and self.method not in ("spearman", "pearson"):
             raise InputError(
@@ -92,13 +93,15 @@ class RSA(TilesMeasure):
             )
 
     def prepare(self, matrix: Matrix) -> PairValues:
-        from .._tiles.kernels import Ranked, dissimilarities
+        from .._tiles.kernels import Condensed, dissimilarities
 
-        if (ranks := self._ready.pop(matrix, None)) is not None:
-            return Ranked(ranks, matrix.n_rows)
-        values = self._ranks(matrix) if self._ranked else dissimilarities(matrix, self._distance)
-        if self.method == "whitened_correlation":
-            values.diagonal = mean_value(values)  # once centred, as if the rest had lost its mean
+        values = self._ready.get(matrix) or (
+            self._ranks(matrix) if self._ranked else dissimilarities(matrix, self._distance)
+        )
+        if self.method == "whitened_correlation":  # once centred, as if the rest had lost its mean
+            values.diagonal = (
+                values.values.mean() if isinstance(values, Condensed) else mean_value(values)
+            )
         return values
 
     def _ranks(self, matrix: Matrix) -> PairValues:
@@ -144,17 +147,20 @@ class RSA(TilesMeasure):
         return Kendall(self._distance) if self.method == "kendall" else self
 
     def each(self, action: Callable[[Any], Any], source: Any) -> list[Any]:
-        if self._ranked and self._distance != "euclidean" and are_many_and_small(source):
-            from .._tiles.batches import chord_ranks
+        if self._distance == "euclidean" or not are_many_and_small(source):
+            return super().each(action, source)
+        from .._tiles.batches import chord_values
 
-            self._ready = chord_ranks(source.matrices, self._distance == "correlation")
-            if 2 * len(self._ready) > len(source):  # too little is left for threads
-                return list(map(action, source))
-        return super().each(action, source)
+        self._ready = chord_values(source.matrices, self._distance == "correlation", self._ranked)
+        is_mostly_done = 2 * len(self._ready) > len(source)  # too little is left for threads
+        forms = list(map(action, source)) if is_mostly_done else super().each(action, source)
+        self._ready = {}
+        return forms
 
     def comparison(self, source: Source, forms: list[Any]) -> Comparison:
-        if self._ranked and are_many_and_small(source):
-            return ManyRanks(self, source, forms)
+        if are_many_and_small(source):
+            traits = self.method in KEEPING_MEAN, self.method in WHITENED
+            return Searchlight(self, source, forms, *traits)
         kind = {"cosine": _Cosines, "rho_a": _Unnormalised}.get(self.method, TilesComparison)
         return kind(self, source, forms)
 

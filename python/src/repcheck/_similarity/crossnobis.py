@@ -7,7 +7,7 @@ import numpy as np
 
 from .._inputs.checks import read_matrix
 from .._inputs.matrix import Matrix
-from .._moments.bases import rank_threshold
+from .._moments.bases import above_rounding
 from .._runtime.arrays import Floats, Indices, Mask
 from .._runtime.dialect import literal
 from .._runtime.errors import InputError
@@ -84,14 +84,12 @@ def _weighting(
         given = _checked_precision(precision, matrix.width)
         return lambda patterns, _: patterns @ given
     choice("precision", precision, ["shrinkage"])
-    rounding = rank_threshold(matrix.eps, matrix.n_rows, 1, 0) * np.linalg.norm(
-        matrix.dense(), axis=0
-    )
+    sizes = np.linalg.norm(matrix.dense(), axis=0)
 
     # With a run's own residuals, the estimate would fit its noise, and inflate every distance.
     def weigh(patterns: Floats, others: Mask) -> Floats:
         residuals, freedom = _residuals(rows[others], conditions[others], runs[others])
-        noisy = np.linalg.norm(residuals, axis=0) > rounding
+        noisy = above_rounding(np.linalg.norm(residuals, axis=0), sizes, matrix.eps, matrix.n_rows)
         weighted = np.zeros_like(patterns)
         if not noisy.any():
             raise InputError("The trials of each condition are equal, so x shows no noise.")

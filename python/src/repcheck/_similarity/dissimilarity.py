@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.checks import check_same_rows, read_matrix
+from .._inputs.checks import read_matrix
 from .._inputs.dissimilarities import Dissimilarity, of_pairs
-from .._inputs.labels import label_codes
+from .._inputs.labels import coded_rows
 from .._inputs.matrix import Matrix
 from .._inputs.row_labels import comparable
 from .._inputs.squares import Square
@@ -110,11 +110,7 @@ def _check_arguments(
 
 
 def _factor(labels: Any, name: str, matrix: Matrix) -> Factor:
-    import pandas as pd
-
-    codes, distinct = label_codes(labels, name)
-    index = labels.index if isinstance(labels, pd.Series | pd.DataFrame) else None
-    check_same_rows([matrix, Matrix(codes[:, None], name, row_labels=index)])
+    codes, distinct = coded_rows(labels, name, [matrix])
     # The order must not follow the trials, which come in another order for each subject.
     categories = getattr(getattr(labels, "dtype", None), "categories", None)
     if categories is not None:

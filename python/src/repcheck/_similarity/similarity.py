@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._inputs.containers import is_data_frame
+from .._inputs.checks import as_collection
 from .._streaming.sources import read_source
 from .request import Measures, Request
 
@@ -85,14 +85,5 @@ def similarity(
         standardize, drop_top, random_state,
     )  # fmt: skip
     if other is not None:
-        mats, other = _as_collection(mats, "x"), _as_collection(other, "y")
+        mats, other = as_collection(mats, "x"), as_collection(other, "y")
     return request.run(lambda: read_source(mats, other, request.refusal_of_moments()))
-
-
-def _as_collection(given: Any, label: str) -> Any:
-    is_one = (
-        (hasattr(given, "shape") and getattr(given, "ndim", 2) <= 2)
-        or is_data_frame(given)
-        or getattr(given, "holds_dissimilarities", False)
-    )
-    return {label: given} if is_one else given

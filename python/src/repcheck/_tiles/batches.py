@@ -1,6 +1,7 @@
-"""`ranks_of` for many small matrices, in calls that are long enough for threads to pay."""
+"""The distances or ranks of many small matrices, in calls long enough for threads to pay."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from .._runtime.compiling import kernel
 from .._runtime.memory import Scratch
 from .._runtime.threads import parallel_map
 from .distances import RELATIVE_ERROR, read_only
+from .kernels import Condensed, rounding_of_squares
 from .loops import chord_resolution, finish_distances, measure_rows, unit_rows
 from .ranks import assign_ranks, store_tile
 from .walk import is_wide
@@ -18,7 +20,7 @@ from .walk import is_wide
 _BATCH_VALUES = 2**17
 
 
-def chord_ranks(matrices: Sequence[Matrix], centre: bool) -> dict[Matrix, np.ndarray]:
+def chord_values(matrices: Sequence[Matrix], centre: bool, ranked: bool) -> dict[Matrix, Condensed]:
     """Of those that are narrow features, and whose rows are all long enough to scale plainly."""
     chosen = [m for m in matrices if not (m.holds_dissimilarities or is_wide(m) or m.width < 3)]
     if not chosen:
@@ -26,7 +28,7 @@ def chord_ranks(matrices: Sequence[Matrix], centre: bool) -> dict[Matrix, np.nda
     chosen.sort(key=lambda matrix: matrix.width)
     count, scratch, spare = chosen[0].n_rows, Scratch(), Scratch()
 
-    def rank(part: slice) -> list[tuple[Matrix, np.ndarray]]:
+    def measure(part: slice) -> list[tuple[Matrix, Condensed]]:
         batch = chosen[part]
         rows, shifted = scratch.shaped(2, len(batch), count, batch[-1].width)
         rows[:, :, batch[0].width :] = shifted[:, :, batch[0].width :] = 0
@@ -37,12 +39,18 @@ def chord_ranks(matrices: Sequence[Matrix], centre: bool) -> dict[Matrix, np.nda
         shifted[resolutions == 0] = 0
         products = spare.shaped(len(batch), count, count)
         squared = _condensed(np.matmul(shifted, shifted.mT, out=products), read_only(rows))
-        ranks = _ranks(squared, squared.argsort(), resolutions)
-        return [(batch[i], ranks[i]) for i in np.flatnonzero(resolutions)]
+        kept = np.flatnonzero(resolutions).tolist()
+        if ranked:
+            ranks = _ranks(squared, squared.argsort(), resolutions)
+            return [(batch[i], Condensed(ranks[i], count)) for i in kept]
+        roundings = [partial(rounding_of_squares, size) for size in resolutions.tolist()]
+        return [(batch[i], Condensed(squared[i], count, roundings[i])) for i in kept]
 
     step = max(1, _BATCH_VALUES // (count * max(count, chosen[-1].width)))
-    ranked = parallel_map(rank, slices(len(chosen), step), "Preparing", len(chosen) * count**2 * 8)
-    return dict(item for batch in ranked for item in batch)
+    found = parallel_map(
+        measure, slices(len(chosen), step), "Preparing", len(chosen) * count**2 * 8
+    )
+    return dict(item for batch in found for item in batch)
 
 
 @kernel()

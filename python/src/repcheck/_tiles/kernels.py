@@ -15,7 +15,8 @@ from . import loops
 from .distances import RELATIVE_ERROR, Distances, distances_of, euclidean_distances
 from .loops import AS_IS, GAUSSIAN, ROOT, transform
 from .medians import TileOf, median_distance, row_median_distances
-from .ranks import rank_tile, ranks_of
+from .products import UNCENTRED, centred_square
+from .ranks import ranks_of, tile_of_pairs
 from .walk import TILE_ROWS, PairValues, Rows, copy_tile, length, lower_tiles
 
 # Squared distances from the median's pass are kept for the next one, up to this size in all.
@@ -144,19 +145,30 @@ def dissimilarities(matrix: Matrix, distance: str) -> PairValues:
     distances, unscaled = distances_of(matrix, distance), np.ones(matrix.n_rows)
     if distance == "euclidean":
         return _Transformed(distances.squared, ROOT, unscaled, distances.tolerance)
-
-    def rounding(size: float) -> float:
-        tolerance = distances.tolerance(np.sqrt(size))
-        return tolerance * (2 * np.sqrt(size) + tolerance)
-
+    rounding = partial(rounding_of_squares, distances.resolution)
     return _Transformed(distances.squared, AS_IS, unscaled, rounding)
 
 
-class Ranked(_Transformed):
-    def __init__(self, ranks: np.ndarray, count: int) -> None:
-        super().__init__(partial(rank_tile, ranks), AS_IS, np.ones(count), lambda size: 0.0)
-        self.ranks = ranks
+def rounding_of_squares(resolution: float, size: float) -> float:
+    tolerance = RELATIVE_ERROR * size**0.5 + resolution
+    return tolerance * (2 * size**0.5 + tolerance)
+
+
+class Condensed(_Transformed):
+    """It holds one of its `values` for each pair, in the order of ranks.py."""
+
+    def __init__(
+        self, values: np.ndarray, count: int, rounding: Callable[[float], float] = lambda size: 0.0
+    ) -> None:
+        super().__init__(partial(tile_of_pairs, values), AS_IS, np.ones(count), rounding)
+        self.values = values
+
+
+def condensed(values: PairValues) -> np.ndarray:
+    if isinstance(values, Condensed):
+        return values.values
+    return centred_square(values, UNCENTRED)[np.tri(values.count, k=-1, dtype=bool)]
 
 
 def ranked_dissimilarities(matrix: Matrix, distance: str) -> PairValues:
-    return Ranked(ranks_of(matrix, distance), matrix.n_rows)
+    return Condensed(ranks_of(matrix, distance), matrix.n_rows)

@@ -39,9 +39,9 @@ def ranks_of(matrix: Matrix, distance: str) -> np.ndarray:
     return ranks
 
 
-def rank_tile(ranks: np.ndarray, rows: Rows, columns: Rows, out: Floats) -> Floats:
-    """Fill `out` with a tile of the symmetric matrix of ranks, and return it."""
-    _gather_tile(ranks, np.r_[rows], np.r_[columns], out)
+def tile_of_pairs(values: np.ndarray, rows: Rows, columns: Rows, out: Floats) -> Floats:
+    """Fill `out` with a tile of their symmetric matrix, and return it."""
+    _gather_tile(values, np.r_[rows], np.r_[columns], out)
     return out
 
 
@@ -54,12 +54,17 @@ def store_tile(tile: Floats, first_row: int, first_column: int, out: Floats) -> 
             target[j] = values[j]
 
 
+@kernel(inline=True)
+def _place(i: int, j: int) -> np.uintp:
+    high, low = max(i, j), min(i, j)
+    return np.uintp((high * (high - 1) >> 1) + low)
+
+
 @kernel()
-def _gather_tile(ranks: np.ndarray, rows: Indices, columns: Indices, out: Floats) -> None:
+def _gather_tile(values: np.ndarray, rows: Indices, columns: Indices, out: Floats) -> None:
     for i in range(len(rows)):
         for j in range(len(columns)):
-            high, low = max(rows[i], columns[j]), min(rows[i], columns[j])
-            out[i, j] = ranks[np.uintp((high * (high - 1) >> 1) + low)] if low < high else 0
+            out[i, j] = values[_place(rows[i], columns[j])] if rows[i] != columns[j] else 0
 
 
 @kernel()
@@ -79,12 +84,25 @@ def assign_ranks(
 
 
 @kernel()
-def reordered_ranks(ranks: np.ndarray, order: Indices) -> np.ndarray:
+def reordered_pairs(values: np.ndarray, order: Indices) -> np.ndarray:
     """Those of the same rows in `order`."""
-    out, place = np.empty_like(ranks), 0
+    out, place = np.empty_like(values), 0
     for i in range(len(order)):
         for j in range(i):
-            high, low = max(order[i], order[j]), min(order[i], order[j])
-            out[place] = ranks[np.uintp((high * (high - 1) >> 1) + low)]
+            out[place] = values[_place(order[i], order[j])]
             place += 1
+    return out
+
+
+@kernel(reorder=True)
+def row_sums(stack: Floats, count: int) -> Floats:
+    """Of the symmetric matrix that each row of pairs stands for."""
+    out = np.zeros((len(stack), count))
+    for index in range(len(stack)):
+        for i in range(1, count):
+            values, sums, total = stack[index, _place(i, 0) :], out[index], 0.0
+            for j in range(i):
+                total += values[j]
+                sums[j] += values[j]
+            sums[i] = total
     return out

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..._inputs.checks import named_items, read_named, vector_as_square
+from ..._inputs.checks import as_collection, named_items, read_named, vector_as_square
 from ..._inputs.dissimilarities import unpack_either
 from ..._inputs.matrix import Matrix, MatrixSet
 from ..._inputs.row_labels import sample_labels
 from ..._inputs.squares import doubt_about
 from ..._measures.protocol import require_rows, warn_of_no_score
-from ..._measures.rsa import DISTANCES, METHODS, RANKED
+from ..._measures.rsa import DISTANCES, KEEPING_MEAN, METHODS, RANKED
 from ..._runtime.arrays import Floats, Indices, slices
 from ..._runtime.dialect import listing, literal
 from ..._runtime.errors import InputError, Undefined
@@ -126,8 +126,8 @@ def _notes(mats: MatrixSet, distance: str, single: list[str]) -> Iterator[str]:
 def _read(subjects: Any, models: Any) -> tuple[MatrixSet, int, list[str]]:
     """With the number of subjects, and the names of the models that are a single feature."""
     sides = [
-        named_items(_collection(subjects), "subjects"),
-        named_items(_collection(models), "models"),
+        named_items(_collection(subjects, "subject"), "subjects"),
+        named_items(_collection(models, "model"), "models"),
     ]
     items, labels, names = ([*first, *second] for first, second in zip(*sides, strict=True))
     n_subjects = len(sides[0][0])
@@ -144,13 +144,13 @@ def _read(subjects: Any, models: Any) -> tuple[MatrixSet, int, list[str]]:
     return read_named(matrices, labels, names, features_for=None), n_subjects, single
 
 
-def _collection(items: Any) -> Any:
+def _collection(items: Any, label: str) -> Any:
     """Also from one dissimilarity, or from a stack of squares."""
     shape: tuple[int, ...] = getattr(items, "shape", ())
     if len(shape) == 3 and shape[0] != shape[1] == shape[2]:
         return list(items)
-    is_square = len(shape) == 2 and shape[0] == shape[1]
-    return [items] if is_square or getattr(items, "holds_dissimilarities", False) else items
+    may_be_condensed_rows = len(shape) == 2 and shape[0] != shape[1]
+    return items if may_be_condensed_rows else as_collection(items, label)
 
 
 def _as_dissimilarities(matrix: Matrix, n_conditions: int | None) -> Matrix:
@@ -174,14 +174,16 @@ def _entries(mats: MatrixSet, n_subjects: int, method: str, distance: str) -> tu
     """A condensed row for each matrix, and which models have a score."""
     from ..._tiles.kernels import dissimilarities, ranked_dissimilarities
 
+    values_of = ranked_dissimilarities if method in RANKED else dissimilarities
+
     def condensed(matrix: Matrix) -> Floats | str:
         try:
-            ranks = entries_of(ranked_dissimilarities(matrix, distance))
+            form = values_of(matrix, distance)
         except Undefined as reason:
             return str(reason)
-        if not ranks.any() and not method.endswith("cosine"):
+        values = entries_of(form)
+        if method not in KEEPING_MEAN and np.ptp(values) <= form.rounding(np.abs(values).max()):
             return f"All pairs of conditions are equally far apart in {matrix.name}."
-        values = ranks if method in RANKED else entries_of(dissimilarities(matrix, distance))
         return values if values.any() else f"All conditions are the same in {matrix.name}."
 
     found = prepare_all(condensed, mats)

@@ -14,7 +14,7 @@ class Line(NamedTuple):
 
 
 def score_range(result: Any) -> tuple[float, float]:
-    table = result.model_columns()
+    table = result.model_columns
     ends = np.r_[0, table["lower"], table["upper"], result.noise_ceiling]
     return float(np.nanmin(ends)), float(np.nanmax(ends))
 

@@ -12,7 +12,7 @@ from .layout import DIFFERENCE_LABEL, difference_lines, score_range
 
 
 def draw_evaluation(result: Any, ax: Axes | None) -> Axes:
-    table, places = result.model_columns(), np.arange(len(result.models))
+    table, places = result.model_columns, np.arange(len(result.models))
     if ax is None:
         size = np.clip(4 + 0.35 * len(places), 6.4, 14), np.clip(4.2 + 0.1 * len(places), 4.6, 9)
         ax = plt.subplots(figsize=size, layout="constrained")[1]

@@ -18,8 +18,8 @@ def evaluate(subjects: Sent, models: Sent, **settings: Any) -> Sent:
     facts = "scores", "method", "over", "interval", "n_conditions", "subjects", "models"
     return {name: getattr(result, name) for name in facts} | {
         "noise_ceiling": list(result.noise_ceiling),
-        "table": result.model_columns(),
-        "differences": result.difference_columns(),
+        "table": result.model_columns,
+        "differences": result.difference_columns,
         "display": {
             "heading": result.heading(),
             "verdict": result.verdict(),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._measures.rsa import RANKED
+from ..._measures.rsa import KEEPING_MEAN, RANKED, WHITENED
 from ..._runtime.arrays import EPS64, Floats, Indices
 from ..._runtime.compiling import kernel
 from ..._tiles.concordance import tau_a
@@ -67,12 +67,11 @@ class Sample:
     def _vectors(self, rows: Floats, method: str) -> Floats:
         """Of length 1, so that their products are the scores."""
         sizes = np.abs(rows).max(axis=1, keepdims=True)
-        if not method.endswith("cosine"):
+        if method not in KEEPING_MEAN:
             rows = rows - rows[:, :1]  # equal values then vanish exactly
             rows -= np.average(rows, axis=1, weights=self.weights, keepdims=True)
             rows *= np.abs(rows).max(axis=1, keepdims=True) > 64 * EPS64 * sizes
-        whitened = method.startswith("whitened")
-        return _unit(self._whitened(rows) if whitened else rows * np.sqrt(self.weights))
+        return _unit(self._whitened(rows) if method in WHITENED else rows * np.sqrt(self.weights))
 
     def _whitened(self, rows: Floats) -> Floats:
         """Double centred, with the entries between copies at the values that leave the least.

@@ -1,7 +1,7 @@
 """The result of `evaluate_models`."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._runtime.arrays import Floats
 from ..._runtime.dialect import literal
+from ..._runtime.forks import cached_property
 from ..._runtime.pickling import public
 from ..bounds import holm_adjusted
 from ..nulls import LEVEL
@@ -76,7 +77,7 @@ class ModelEvaluation:
         """
         from ..._runtime.frames import WholeFrame
 
-        return WholeFrame(self.model_columns())
+        return WholeFrame(self.model_columns)
 
     def differences(self) -> "pd.DataFrame":
         """One row for each pair of models.
@@ -90,7 +91,7 @@ class ModelEvaluation:
         """
         from ..._runtime.frames import WholeFrame
 
-        return WholeFrame(self.difference_columns())
+        return WholeFrame(self.difference_columns)
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Each model's mean and interval, the noise ceiling, and which model beats which."""
@@ -98,6 +99,7 @@ class ModelEvaluation:
 
         return draw_evaluation(self, ax)
 
+    @cached_property
     def model_columns(self) -> dict[str, Any]:
         found = self._estimates(self.sampled_scores)
         shortfalls = self._estimates(self.sampled_ceilings[..., :1] - self.sampled_scores)
@@ -111,6 +113,7 @@ class ModelEvaluation:
             "p_ceiling_adjusted": holm_adjusted(p_ceiling),
         }
 
+    @cached_property
     def difference_columns(self) -> dict[str, Any]:
         scores = self.sampled_scores
         # A model at a time: all pairs in all samples could fill the memory.
@@ -128,7 +131,7 @@ class ModelEvaluation:
 
     def beaten(self) -> dict[int, list[int]]:
         """The models that beat some others, the best last, each with the places of those."""
-        table, beats = self.difference_columns(), np.zeros((len(self.models),) * 2)
+        table, beats = self.difference_columns, np.zeros((len(self.models),) * 2)
         signs = np.sign(table["difference"]) * (table["p_adjusted"] <= LEVEL)
         beats[np.triu_indices(len(beats), 1)] = signs
         wins = beats - beats.T > 0
@@ -163,6 +166,10 @@ class ModelEvaluation:
             f"{literal(self.models[best])} scores highest, {claim} "
             "(at the 5% level, corrected for all pairs)"
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the cached tables."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __repr__(self) -> str:
         return "\n".join(self._printed(lambda text: text, "to_string"))
