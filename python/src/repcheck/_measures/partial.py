@@ -1,13 +1,14 @@
 """The correlation between what confounds leave of two matrices' dissimilarities."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations_with_replacement, islice
 from typing import Any
 
 import numpy as np
 
 from .._inputs.checks import NamedItems, named_items
 from .._inputs.matrix import Matrix, MatrixSet
-from .._inputs.squares import square_of
+from .._inputs.squares import count_of_samples, square_of
 from .._runtime.arrays import Floats
 from .._runtime.errors import InputError, Undefined
 from .._runtime.memory import require_memory
@@ -20,6 +21,8 @@ ValuesOf = Callable[[Matrix], PairValues]
 # As a share of a centred vector's length: what is left below this is rounding.
 _NOTHING_LEFT = 1e-9
 _DEGREE, _PAIRS_PER_TERM = 4, 10
+# With more rows the nearest are close enough, and trends would take much time and memory.
+_AXES, _MOST_ROWS_FOR_TRENDS = 5, 500
 
 
 def named_confounds(partial: Any) -> tuple[list[Any], list[str], list[str]]:
@@ -71,11 +74,30 @@ def linear_terms(mats: MatrixSet, values_of: ValuesOf) -> list[Floats]:
 def curved_terms(
     linear: list[Floats], ranks: list[Floats], count: int, in_time: bool
 ) -> tuple[list[Floats], Floats]:
-    """With powers of the confounds' ranks. And how far apart rows are in all of them together."""
+    """With powers of the confounds' ranks, and trends. And how far they set rows apart in all."""
     if in_time:
         lags = np.concatenate([np.arange(1.0, count - row) for row in range(count)])
         linear, ranks = [*linear, lags], [*ranks, -np.square(count - lags)]
     shares = [(own - own.min()) / (np.ptp(own) or 1) for own in ranks]
     degree = min(_DEGREE, len(shares[0]) // (_PAIRS_PER_TERM * len(shares)))
     powers = [(share - 0.5) ** power for share in shares for power in range(1, degree + 1)]
-    return [*linear, *powers], square_of(np.sum(shares, axis=0))
+    apart = square_of(np.sum(shares, axis=0))
+    return [*linear, *powers, *_trends(apart)], apart
+
+
+def _trends(apart: Floats) -> list[Floats]:
+    """Products of the rows' places on the main axes of the confounds.
+
+    A gradient has a direction, which no function of the distance can take out.
+    """
+    if (count := len(apart)) > _MOST_ROWS_FOR_TRENDS:
+        return []
+    first, second = np.triu_indices(count, 1)
+    # With a constant, k axes have (k + 1) (k + 2) / 2 products.
+    most = min(_AXES, max(0, count_of_samples(len(first) // _PAIRS_PER_TERM) - 2))
+    centred = apart - apart.mean(axis=0)
+    sizes, axes = np.linalg.eigh(centred.mean(axis=1, keepdims=True) - centred)
+    # Of axes that tie, rounding would choose which to keep.
+    places = [np.ones(count), *axes.T[sizes > max(sizes[-most - 1], 0) + _NOTHING_LEFT * sizes[-1]]]
+    products = combinations_with_replacement(places, 2)
+    return [a[first] * b[second] + a[second] * b[first] for a, b in islice(products, 1, None)]

@@ -84,19 +84,28 @@ def _weighting(
         given = _checked_precision(precision, matrix.width)
         return lambda patterns, _: patterns @ given
     choice("precision", precision, ["shrinkage"])
-    sizes = np.linalg.norm(matrix.dense(), axis=0)
+    sizes = _column_norms(matrix.dense())
 
     # With a run's own residuals, the estimate would fit its noise, and inflate every distance.
     def weigh(patterns: Floats, others: Mask) -> Floats:
         residuals, freedom = _residuals(rows[others], conditions[others], runs[others])
-        noisy = above_rounding(np.linalg.norm(residuals, axis=0), sizes, matrix.eps, matrix.n_rows)
-        weighted = np.zeros_like(patterns)
+        norms = _column_norms(residuals)
+        noisy = above_rounding(norms, sizes, matrix.eps, matrix.n_rows)
         if not noisy.any():
             raise InputError("The trials of each condition are equal, so x shows no noise.")
-        weighted[:, noisy] = _by_shrunk_precision(patterns[:, noisy], residuals[:, noisy], freedom)
+        units = residuals if noisy.all() else residuals[:, noisy]
+        units /= norms[noisy]
+        weighted, scales = np.zeros_like(patterns), np.sqrt(freedom) / norms[noisy]
+        weighted[:, noisy] = scales * _by_shrunk_inverse(
+            patterns[:, noisy] * scales, units, freedom
+        )
         return weighted
 
     return weigh
+
+
+def _column_norms(values: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->j", values, values))
 
 
 def _checked_precision(precision: Any, width: int) -> Floats:
@@ -119,7 +128,8 @@ def _residuals(rows: Floats, conditions: Indices, runs: Indices) -> tuple[Floats
     levels, conditions = np.unique(conditions, return_inverse=True)
 
     def within(values: Floats) -> Floats:
-        return values - means_by(conditions, len(levels), Matrix(values))[conditions]
+        means = means_by(conditions, len(levels), Matrix(values))[conditions]
+        return np.subtract(values, means, out=means)
 
     basis, sizes, _ = np.linalg.svd(within(1.0 * (runs[:, None] == np.unique(runs))), False)
     basis = basis[:, sizes > 1e-8]
@@ -133,17 +143,17 @@ def _residuals(rows: Floats, conditions: Indices, runs: Indices) -> tuple[Floats
     return residuals, freedom
 
 
-def _by_shrunk_precision(patterns: Floats, residuals: Floats, freedom: int) -> Floats:
-    """Correlations shrink towards 0 by Ledoit and Wolf's rule, on the smaller side."""
-    count, width = residuals.shape
-    norms = np.linalg.norm(residuals, axis=0)
-    units, scales = residuals / norms, np.sqrt(freedom) / norms
+def _by_shrunk_inverse(patterns: Floats, units: Floats, freedom: int) -> Floats:
+    """The unit columns' correlations shrink by Ledoit and Wolf's rule, on the smaller side."""
+    count, width = units.shape
     gram = units.T @ units if width <= count else units @ units.T
     square = np.vdot(gram, gram)
     error = (count * np.square(np.vecdot(units, units)).sum() - square) / freedom
     share = max(error / (square - width), 1e-8) if error < square - width > 0 else 1.0
-    shrunk, scaled = (1 - share) * gram + share * np.eye(len(gram)), (patterns * scales).T
+    gram *= 1 - share
+    gram[np.diag_indices_from(gram)] += share
+    # The transpose is the same matrix, in the order that LAPACK reads.
     if width <= count:
-        return np.linalg.solve(shrunk, scaled).T * scales
-    explained = units.T @ np.linalg.solve(shrunk, units @ scaled)
-    return (scaled - (1 - share) * explained).T * (scales / share)
+        return np.linalg.solve(gram.T, patterns.T).T
+    explained = np.linalg.solve(gram.T, units @ patterns.T).T @ units
+    return (patterns - (1 - share) * explained) / share
