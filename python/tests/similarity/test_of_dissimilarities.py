@@ -14,6 +14,7 @@ import definitions
 import repcheck
 from confounded import with_a_confound
 from repcheck import Dissimilarity, InputError, InputTypeError, RepcheckWarning, similarity
+from repcheck._measures.partial import Trends
 from repcheck._measures.table import MEASURES
 from repcheck._tiles.concordance import tau_a
 
@@ -236,6 +237,16 @@ def test_the_order_of_tied_rows_does_not_decide_the_partial_test():
     assert np.ptp(np.sqrt(p_values)) < 0.06  # five standard errors of the shuffles
 
 
+def test_trends_are_a_regression_on_the_products_of_the_main_axes():
+    rng, (i, j) = np.random.default_rng(0), np.triu_indices(24, 1)
+    distances, entries, centring = pdist(rng.random((24, 2))), rng.random(276), np.eye(24) - 1 / 24
+    axes = np.c_[np.ones(24), np.linalg.eigh(centring @ squareform(distances) @ centring)[1][:, :5]]
+    terms = np.transpose([a[i] * b[j] + a[j] * b[i] for a in axes.T for b in axes.T])
+    expected = entries - terms @ np.linalg.lstsq(terms, entries)[0]
+    found = Trends(squareform(distances)).removed_from(entries)
+    np.testing.assert_allclose(found, expected, atol=1e-10)
+
+
 @pytest.mark.parametrize("kind", ["skewed values", "classes", "a spatial gradient"])
 def test_the_partial_test_holds_its_level_and_has_power(kind):
     def rejections(count, shared):
@@ -280,27 +291,33 @@ def test_many_matrices_score_and_shuffle_as_few_do(method):
             similarity(*[some, [model]][::turn], **asked) for some in (spheres, spheres[:5])
         )
         np.testing.assert_allclose(many.values.ravel()[:5], few.values.ravel(), atol=1e-14)
+        np.testing.assert_allclose(many.chance.ravel()[:5], few.chance.ravel(), atol=1e-14)
         np.testing.assert_array_equal(many.p_value.ravel()[:5], few.p_value.ravel())
     expected = definitions.compare_rdms([squareform(pdist(x)) for x in spheres], method)
     np.testing.assert_allclose(repcheck.rsa(spheres, "euclidean", method), expected, atol=1e-12)
 
 
-@pytest.mark.parametrize("distance", ["correlation", "cosine"])
-def test_batches_rank_as_single_matrices_do(distance):
+@pytest.mark.parametrize(
+    ("distance", "method"), [("cosine", "spearman"), *(("correlation", m) for m in METHODS)]
+)
+def test_batches_score_as_single_matrices_do(distance, method):
     """With ties, unequal widths and types, a large offset, and a row with no direction."""
     rng = np.random.default_rng(0)
     spheres = [rng.permuted(np.tile(np.arange(4 + i % 9) % 3, (15, 1)), axis=1) for i in range(40)]
     spheres[1:4] = spheres[1] * np.float32(0.5), spheres[2] * 0.1 + 1e3, spheres[3] * 1e-20
     spheres[4][7], model = 0, [apart(rng.normal(size=15))]
     with pytest.warns(RepcheckWarning, match="In matrix 4, row 7 is"):
-        found = repcheck.rsa(spheres, distance, other=model)
+        found = repcheck.rsa(spheres, distance, method, other=model)
     with pytest.warns(RepcheckWarning, match="row 7 is"):
-        expected = [repcheck.rsa([x], distance, other=model)[0] for x in spheres]
+        expected = [repcheck.rsa([x], distance, method, other=model)[0] for x in spheres]
     np.testing.assert_allclose(found, expected, atol=1e-14)
 
 
-def test_one_of_many_with_equal_distances_has_no_score():
-    spheres = [np.eye(6), *np.random.default_rng(0).normal(size=(40, 6, 3))]
+@pytest.mark.parametrize(
+    "options", [("euclidean",), ("correlation", "pearson"), ("cosine", "whitened_correlation")]
+)
+def test_one_of_many_with_equal_distances_has_no_score(options):
+    spheres = [np.eye(6) / 3 + 0.1, *np.random.default_rng(0).normal(size=(40, 6, 3))]
     with pytest.warns(RepcheckWarning, match="matrix 0 are equally far apart"):
-        scores = repcheck.rsa(spheres, "euclidean")
+        scores = repcheck.rsa(spheres, *options)
     assert np.isnan(scores).sum(axis=0).tolist() == [41] + [1] * 40

@@ -16,6 +16,8 @@ KINDS = (
     "a spatial gradient",
     "a gradient on a grid",
     "a confound with ties",
+    "a patch",
+    "one of three features of the confound",
 )
 
 
@@ -32,6 +34,12 @@ def with_a_confound(kind, rows, rng, shared=0):
         z, both = places, root @ rng.normal(size=(2, rows, 1))
     elif "gradient" in kind:
         z, both = places, 2 * places[:, :1] + 0.5 * rng.normal(size=(2, rows, 1))
+    elif kind == "a patch":
+        heights = 3 * np.exp(-np.square(places - 0.4).sum(axis=1, keepdims=True) / 0.15)
+        z, both = places, heights + 0.5 * rng.normal(size=(2, rows, 1))
+    elif kind == "one of three features of the confound":
+        z = rng.normal(size=(rows, 3))
+        both = z[:, :1] + 0.5 * rng.normal(size=(2, rows, 1))
     elif kind == "a confound with ties":
         z = np.round(4 * rng.normal(size=(rows, 1))) / 4
         both = z + rng.normal(size=(2, rows, 1))

@@ -176,7 +176,9 @@ def warn_of_doubtful(matrices: Iterable[Matrix]) -> None:
 
 
 def _as_square(matrix: Matrix) -> Matrix | None:
-    if matrix.holds_dissimilarities or not isinstance(matrix.values, np.ndarray):
+    values = matrix.values
+    is_near = isinstance(values, np.ndarray) and 0 <= values.shape[1] - len(values) <= 1
+    if matrix.holds_dissimilarities or not is_near:
         return None
     square = _tidied(matrix)
     return square if square.n_rows == square.width > 2 else None

@@ -20,7 +20,7 @@ from .._tiles.products import DOUBLE, OVERALL_MEAN, UNCENTRED
 from .._tiles.walk import PairValues, mean_value, prepared_side_by_side
 from .kendall import Kendall
 from .on_tiles import TilesComparison, TilesMeasure
-from .partial import Partial, curved_terms, linear_terms, named_confounds
+from .partial import Partial, Trends, curved_terms, linear_terms, named_confounds
 from .protocol import Comparison, Job, Measure, require_rows
 from .searchlight import Searchlight, are_many_and_small
 
@@ -136,7 +136,7 @@ class RSA(TilesMeasure):
     def given_confounds(self, mats: MatrixSet, in_time: bool) -> tuple[Measure, Floats]:
         terms, ranks = linear_terms(mats, self.prepare), linear_terms(mats, self._ranks)
         terms, apart = curved_terms(terms, ranks, mats.n_rows, in_time)
-        return Partial(self.prepare, terms), apart
+        return Partial(self.prepare, terms, Trends(apart)), apart
 
     def for_job(self, source: Any, job: Job) -> Measure:
         require_rows(source, 3, "rsa")

@@ -1,7 +1,7 @@
 """The n x n matrices that are functions of distances. Importing this loads numba."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -160,8 +160,12 @@ class Condensed(_Transformed):
     def __init__(
         self, values: np.ndarray, count: int, rounding: Callable[[float], float] = lambda size: 0.0
     ) -> None:
-        super().__init__(partial(tile_of_pairs, values), AS_IS, np.ones(count), rounding)
+        super().__init__(partial(tile_of_pairs, values), AS_IS, _ones(count), rounding)
         self.values = values
+
+
+# A searchlight makes thousands of the same size.
+_ones = lru_cache(1)(np.ones)
 
 
 def condensed(values: PairValues) -> np.ndarray:
