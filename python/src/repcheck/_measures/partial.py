@@ -19,7 +19,7 @@ ValuesOf = Callable[[Matrix], PairValues]
 
 # As a share of a centred vector's length: what is left below this is rounding.
 _NOTHING_LEFT = 1e-9
-_DEGREE, _PAIRS_PER_TERM = 4, 10
+_DEGREE, _MOST_AXES, _PAIRS_PER_TERM = 4, 11, 10
 
 
 def named_confounds(partial: Any) -> tuple[list[Any], list[str], list[str]]:
@@ -41,7 +41,8 @@ class Trends:
     def __init__(self, apart: Floats) -> None:
         count = len(apart)
         # With a constant, k axes have (k + 1) (k + 2) / 2 products.
-        most = max(0, count_of_samples(count * (count - 1) // (2 * _PAIRS_PER_TERM)) - 2)
+        n_terms = count * (count - 1) // (2 * _PAIRS_PER_TERM)
+        most = min(max(0, count_of_samples(n_terms) - 2), _MOST_AXES)
         centred = apart - apart.mean(axis=0)
         sizes, axes = np.linalg.eigh(centred.mean(axis=1, keepdims=True) - centred)
         # Of axes that tie, rounding would choose which to keep.
