@@ -266,11 +266,13 @@ def test_the_partial_test_holds_its_level_and_has_power(kind):
     ids=lambda asked: "".join(asked),
 )
 def test_a_verdict_does_not_credit_the_confound(asked):
-    z, a, b, c = np.random.default_rng(0).normal(size=(4, 48, 3))
-    x, *others = map(apart, [2 * z + a, 2 * z + b, 2 * z + a + 0.1 * c])
+    verdicts = []
+    for z, a, b, c in np.random.default_rng(0).normal(size=(10, 4, 48, 3)):
+        x, *others = map(apart, [2 * z + a, 2 * z + b, 2 * z + a + 0.1 * c])
+        verdicts += [similarity([x], others, measure="rsa", partial=apart(z), **asked).above_chance]
     assert similarity([x], others, measure="rsa", **asked).above_chance.all()
-    found = similarity([x], others, measure="rsa", partial=apart(z), **asked)
-    assert found.above_chance.tolist() == [[False, True]]
+    unrelated, related = np.sum(verdicts, axis=0)[0]
+    assert unrelated <= 2 and related == 10
 
 
 def test_sorted_conditions_are_no_series():
