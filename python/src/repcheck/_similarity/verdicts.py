@@ -248,7 +248,8 @@ def _by_steps(evidence: Evidence, rng: np.random.Generator) -> tuple[Mask | bool
     lag = max(1, min(mats.n_rows // _SAMPLED_STEPS, dependence.runs.length.min() // 4))
     if len(places := dependence.runs.inner(lag)) < _SAMPLED_STEPS:
         return False, 0
-    places = places[np.linspace(0, len(places) - 1, _SAMPLED_STEPS).astype(np.intp)]
+    # Uneven gaps would be a pattern that both matrices share, and their shifts do not.
+    places = places[:: len(places) // _SAMPLED_STEPS][:_SAMPLED_STEPS]
     rows, shifts = dependence.runs.rows[np.array([places, places - lag])], _SAMPLED_STEPS - 1
     steps, dependence = mats.each(lambda m: Matrix(directions(m, rows))), dependence.take(rows[0])
     test = Test.anew(_LINEAR, LinearCKA(), steps, pairs, dependence, rng, shifts)
