@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from math import frexp
 
 import numpy as np
 
@@ -20,6 +21,9 @@ def with_own_precision(matrix: Matrix) -> Matrix:
     """
     is_floating = matrix.device is not None or matrix.values.dtype.kind == "f"
     if matrix.eps >= EPS32 or not is_floating or 0 in matrix.values.shape:
+        return matrix
+    # One cell settles it for most doubles, which counts where matrices are many and small.
+    if isinstance(matrix.values, np.ndarray) and frexp(matrix.values.item(0))[0] * 2**24 % 1:
         return matrix
     with np.errstate(over="ignore", invalid="ignore"):
         sample = _sample(matrix)
