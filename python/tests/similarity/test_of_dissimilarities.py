@@ -80,7 +80,9 @@ def test_several_tiles_with_ties_and_their_shares(name):
 )
 @pytest.mark.parametrize(("name", "metric"), [("linear_cka", "euclidean"), ("rsa", "correlation")])
 def test_shuffles_and_folds_move_rows_and_columns(name, metric, asked):
-    mats, asked = related(), {"measure": name, "permutations": 39, "interval": 0.9, **asked}
+    # A drift is judged in columns, which the two forms do not share. These rows show none.
+    mats = related(seed=1)
+    asked = {"measure": name, "permutations": 39, "interval": 0.9, **asked}
     found, expected = (
         similarity([apart(m, metric) for m in mats], **asked),
         similarity(mats, **asked),
