@@ -1,5 +1,7 @@
 """Doubles that were float32 have the rank of that float32, and exact doubles keep theirs."""
 
+from io import StringIO
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +27,23 @@ def rank(x):
 def test_layers_of_one_span_score_one(name, container):
     widened = [container(layer.astype(float)) for layer in LAYERS]
     assert getattr(repcheck, name)(widened)[0, 1] == pytest.approx(1, abs=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e-3, 1, 1e3])
+@pytest.mark.parametrize("digits", [None, "%.15g"], ids=["as pandas writes", "as R writes"])
+def test_layers_that_went_through_a_csv_file_score_one(digits, unit):
+    texts = [
+        pd.DataFrame(layer * np.float32(unit)).to_csv(index=False, float_format=digits)
+        for layer in LAYERS
+    ]
+    assert repcheck.cca([pd.read_csv(StringIO(text)) for text in texts])[0, 1] == pytest.approx(1)
+
+
+@given(st.integers(0, 99), st.integers(1, 12))
+def test_decimals_that_were_never_float32_keep_their_faint_column(seed, places):
+    x = np.random.default_rng(seed).normal(size=(60, 4)).round(places)
+    x[:, 3] = 1e5 + np.arange(60) % 3 / 1000
+    assert rank(x) == 4
 
 
 def test_streamed_batches_are_known_too():
