@@ -171,7 +171,7 @@ linear_regression <- function(mats, ..., other = NULL) {
 }
 
 #' @export
-ridge_predictivity <- function(mats, penalties = NULL, folds = 5, series = TRUE, ...,
+ridge_predictivity <- function(mats, penalties = NULL, folds = 5, series = NULL, ...,
                                other = NULL) {
   options <- list(penalties = penalties, folds = folds, series = series, ...)
   pairwise("ridge_predictivity", mats, other, options)

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+from sklearn.datasets import load_iris, load_wine
 from sklearn.linear_model import RidgeCV
+from sklearn.preprocessing import scale
 
 import definitions
 import repcheck
@@ -26,6 +28,15 @@ def test_independent_rows_can_be_scored_as_by_scikit_learn():
     expected = pytest.approx(np.mean(medians), rel=1e-9)
     assert ridge_predictivity([X, Y], penalties, series=False)[0, 1] == expected
     assert score(X, Y, penalties=penalties, series=False) == expected
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine])
+def test_rows_that_are_sorted_by_class_score_as_shuffled_ones(load):
+    rows = scale(load().data)
+    x, y, order = rows[:, ::2], rows[:, 1::2], np.random.default_rng(0).permutation(len(rows))
+    expected = pytest.approx(score(x[order], y[order]), abs=0.05)
+    assert ridge_predictivity([x, y])[0, 1] == score(x, y) == expected
+    assert ridge_predictivity([x, y], series=True)[0, 1] == score(x, y, series=True) < 0.5
 
 
 @pytest.mark.parametrize("memory", [0.9, 1])

@@ -4,7 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.matrix import Matrix
+from .._inputs.matrix import Matrix, MatrixSet
+from .._inputs.series import Runs, is_serial
+from .._inputs.sorting import are_sorted_alike
 from .._moments.spread import no_wider_than_long
 from .._runtime.arrays import EPS64, Floats, Indices, Mask
 from .._runtime.errors import InputError
@@ -65,6 +67,13 @@ def _whole_units(labels: Indices, most: int) -> Indices:
         f"ridge_predictivity holds out whole groups or clusters, and only {min(totals)} row(s) are "
         "outside the largest. Give smaller ones as clusters."
     )
+
+
+def _are_only_sorted(mats: MatrixSet) -> bool:
+    """Then a stretch would hold out a whole class, and be scored on what varies within it."""
+    runs = Runs.of(mats.n_rows, None)
+    serial = [matrix for matrix in mats if is_serial(matrix, runs, len(mats))]
+    return len(serial) > 1 and are_sorted_alike(serial)
 
 
 class _Fold:
@@ -145,9 +154,9 @@ class RidgePredictivity(Measure):
         largest squared singular value, from 10 down to where they have no effect, or to 1e-14.
     folds : int, default 5
         Each needs three rows. A few large clusters or groups make fewer folds.
-    series : bool, default True
+    series : bool, optional
         Whether neighbouring rows may be alike. If not, a fold holds out every so many rows and has
-        one intercept, which suits independent rows that are sorted by class.
+        one intercept. By default they may be, unless the rows are only sorted by class.
 
     Examples
     --------
@@ -159,14 +168,14 @@ class RidgePredictivity(Measure):
 
     _splits: list[_Split]
 
-    def __init__(self, penalties: Any = None, folds: int = 5, series: bool = True) -> None:
+    def __init__(self, penalties: Any = None, folds: int = 5, series: bool | None = None) -> None:
         self._penalties: Floats | None = None
         if penalties is not None:
             if not (given := np.array(penalties, object).ravel().tolist()):
                 raise InputError("penalties is empty. Give at least one.")
             self._penalties = np.array([positive_number("Each of penalties", one) for one in given])
         self._n_folds = whole_number("folds", folds, minimum=2)
-        self._series = flag("series", series)
+        self._series = None if series is None else flag("series", series)
 
     def for_job(self, source: Source, job: Job) -> Measure:
         count, folds = source.n_rows, self._n_folds
@@ -179,15 +188,17 @@ class RidgePredictivity(Measure):
             f"Keeping {folds} regressions on each of {len(source)} matrices",
             "Use fewer rows, folds or matrices at a time.",
         )
-        self._splits = self._splits_of(count, job)
+        self._splits = self._splits_of(source, job)
         return self
 
-    def _splits_of(self, count: int, job: Job) -> list[_Split]:
-        rows, units = np.arange(count), job.dependence and job.dependence.units
+    def _splits_of(self, source: Source, job: Job) -> list[_Split]:
+        assert isinstance(source, MatrixSet)
+        rows, units = np.arange(source.n_rows), job.dependence and job.dependence.units
+        series = job.series if self._series is None else self._series
         if units and units.clusters is not None:
             fold_of, split = _whole_units(units.clusters, self._n_folds), _Split.of
-        elif self._series and job.series is not False:
-            fold_of, split = rows * self._n_folds // count, _Split.of_stretch
+        elif series or (series is None and not _are_only_sorted(source)):
+            fold_of, split = rows * self._n_folds // len(rows), _Split.of_stretch
         else:
             fold_of, split = rows % self._n_folds, _Split.of
         return [split(fold_of == fold) for fold in range(fold_of.max() + 1)]
