@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-from repcheck import InputError, capture
+from repcheck import InputError, RepcheckWarning, capture
 
 
 class Net(nn.Module):
@@ -306,5 +306,8 @@ def test_captures_from_a_shuffling_loader_line_up():
         (x, data.DataLoader(x, 8, shuffle=True)),
         (x[5:], data.DataLoader(x, 8, sampler=data.SubsetRandomSampler(range(5, 20)))),
     ):
-        np.testing.assert_array_equal(capture(nn.Identity(), loader)["output"], rows)
+        with pytest.warns(RepcheckWarning, match="order of its data set. Take labels"):
+            alone = capture(nn.Identity(), loader)
+            in_turn = capture({"a": nn.Identity, "b": nn.Identity}, loader)
+        np.testing.assert_array_equal([*alone.values(), *in_turn.values()], [rows] * 3)
         assert not torch.cat(list(loader)).equal(rows)

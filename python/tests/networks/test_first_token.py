@@ -67,6 +67,19 @@ def test_only_causal_attention_loses_its_first_token(name, length):
         np.testing.assert_allclose(rows, states(model, x)[:, start:].mean(axis=1), atol=1e-5)
 
 
+def test_trials_draw_nothing_from_a_model_that_samples():
+    class Noisy(Attending):
+        def forward(self, x):
+            return super().forward(x + torch.randn_like(x))
+
+    model, x = Noisy(True).eval(), torch.randn(6, 5, 4)
+    with torch.random.fork_rng():
+        expected, state = states(model, x)[:, 1:].mean(axis=1), torch.get_rng_state()
+    with pytest.warns(RepcheckWarning, match="first token is left out"):
+        np.testing.assert_allclose(capture(model, [x], "")["output"], expected, atol=1e-5)
+    assert torch.get_rng_state().equal(state)
+
+
 def test_each_pool_of_a_causal_model():
     model = hugging_face("gpt2")
     own = states(model)
@@ -104,6 +117,8 @@ def test_a_sample_of_one_token_is_refused_in_any_batch():
     for batches in [short], [IDS, short], [padded]:
         with pytest.raises(InputError, match="fewer than two tokens.*bos_token"):
             capture(model, batches, "")
+    with pytest.raises(InputError, match="No sample has a token after"):
+        capture(model, [short], "", "positions")
     kept = capture(model, [short], "", skip_first=0)["output"]
     np.testing.assert_allclose(kept, states(model, short)[:, 0], atol=1e-5)
     with pytest.warns(RepcheckWarning, match="first token is left out"):

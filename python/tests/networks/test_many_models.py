@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import DataLoader, RandomSampler, TensorDataset
 
 from repcheck import InputError, capture, compare_models, load_layers
 
@@ -56,7 +56,7 @@ def test_checkpoints_are_in_memory_one_at_a_time():
 def test_batches_that_change_between_readings_are_refused(tmp_path):
     x, loaders = torch.randn(12, 3), {"a": lambda: network(0), "b": lambda: network(1)}
     sources = [
-        ("shuffle=False", DataLoader(x, batch_size=4, shuffle=True)),
+        ("shuffle=False", DataLoader(x, 4, sampler=RandomSampler(x, replacement=True))),
         ("read only once", iter([x])),
         ("Batch 0 is not", Counted(lambda n: x.roll(n, 0).split(4))),
         ("Batch 2 is not", Counted(lambda n: [x, x, x + n])),

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.errors import InputError, InputTypeError
+from .._runtime.errors import InputError, InputTypeError, warn
 
 
 def check_batches(batches: Any) -> None:
@@ -51,6 +51,12 @@ def unshuffled(batches: Any) -> Iterator[None]:
         ordered = range(len(sampler)) if len(sampler) == len(sampler.data_source) else sampler
     with ExitStack() as undo:
         if ordered is not sampler:
+            # With a seed, a second reading of the loader for its labels would have lined up.
+            warn(
+                "The loader shuffles, so it is read in the order of its data set. Take labels from "
+                "the data set, and make the loader with shuffle=False. Or pass list(loader) to "
+                "keep a shuffled order."
+            )
             undo.callback(setattr, batches.batch_sampler, "sampler", sampler)
             batches.batch_sampler.sampler = ordered
         yield

@@ -82,7 +82,8 @@ def capture(
     -------
     dict of ndarray
         By layer, or by "name/layer" for a dict of models, with rows in the order of the batches.
-        A DataLoader that shuffles is read in the order of its data set, so that captures line up.
+        A DataLoader that shuffles is read in the order of its data set, so that captures line up,
+        and a warning says so.
         Single precision, unless the model runs in double; a layer that was computed in 16 bits
         is marked so, for the rank rule. Rows that are positions come as `TokenRows`.
 
@@ -103,11 +104,11 @@ def capture(
         loaders = [options for options, own in models.items() if not is_module(own)]
     at_hand = [Probe(own, options) for options, own in models.items() if options not in loaders]
     check_batches(batches)
-    if len(loaders) + bool(at_hand) > 1:
-        batches = SameBatches(batches)
     mix_ups = MixUps() if len(models) > 1 else None
     paths = [options.path for options in models]
     with ExitStack() as files, unshuffled(batches):
+        if len(loaders) + bool(at_hand) > 1:
+            batches = SameBatches(batches)
 
         def read(probes: list[Probe]) -> Read:
             store = files.enter_context(open_store(folder, batch_count(batches), paths))
@@ -121,6 +122,11 @@ def capture(
             del probe
             if loaded() is not None:  # it refers to itself, as with accelerate's hooks
                 gc.collect()
+        if not all(len(rows.values) for rows in captured.values()):
+            raise InputError(
+                "No sample has a token after those that are left out, as a causal model's first is "
+                "by default. Put a start token before each text, or pass skip_first=0."
+            )
         if shortened := [options.owner for options in models if options.pooling.drops_unasked]:
             warn(
                 f"The first token is left out for {listing(shortened, 4)}, since under causal "

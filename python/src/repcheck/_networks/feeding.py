@@ -1,8 +1,8 @@
 """Turn a batch into a model's arguments, and run the model on it or on a few of its samples."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -89,7 +89,8 @@ def refuse_unread_dict(model: Any, batch: Any, owner: str) -> None:
     if not isinstance(named, Mapping) or any(key in parameters for key in named):
         return
     try:
-        run_model(model, feed(model, batch), {}, None)
+        with same_random_state():
+            run_model(model, feed(model, batch), {}, None)
     except (TypeError, ValueError, AttributeError) as error:
         is_ours = isinstance(error, InputError)
         if is_ours and not any(isinstance(part, Mapping) for part in named.values()):
@@ -140,9 +141,21 @@ def run_model(model: Any, fed: Feed, modules: dict[str, Any], record: Any) -> No
         model(*fed.args, **fed.kwargs)
 
 
+@contextmanager
+def same_random_state() -> Iterator[None]:
+    """For trials. A model that samples draws the same in each, and in the real pass after them."""
+    import torch
+
+    # Asking a GPU for its state would start CUDA.
+    gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
+    with torch.random.fork_rng(range(gpus)):
+        yield
+
+
 def accepts(model: Any, fed: Feed) -> bool:
     try:
-        run_model(model, fed, {}, None)
+        with same_random_state():
+            run_model(model, fed, {}, None)
     except Exception:
         return False
     return True
@@ -168,7 +181,8 @@ def trial_shapes(model: Any, fed: Feed, modules: dict[str, Any]) -> tuple[dict[A
         shapes[name].append(None if values is None else values.shape)
 
     try:
-        run_model(model, few_samples(fed), modules, record)
+        with same_random_state():
+            run_model(model, few_samples(fed), modules, record)
     except Exception:  # the model needs its batch size, or the real pass will fail too
         shapes = {}
     by_run = {(name, i): shape for name, runs in shapes.items() for i, shape in enumerate(runs)}

@@ -8,7 +8,7 @@ import numpy as np
 from .._runtime.dialect import listing
 from .._runtime.errors import InputError, InputTypeError
 from .failures import likely_cause
-from .feeding import Feed, accepts, feed, refuse_unread_dict, subset
+from .feeding import Feed, accepts, feed, refuse_unread_dict, same_random_state, subset
 from .options import Options
 from .outputs import WHOLE_MODEL, Outputs, Rows
 from .padding import has_strides, token_axis
@@ -132,7 +132,7 @@ class Probe:
         """A model may ignore its mask, or read a position that holds padding."""
         precision = PrecisionTracker()
         try:
-            with without_autocast(), precision.following():
+            with same_random_state(), without_autocast(), precision.following():
                 unpadded, runs = self._outputs.runs(alone), self._outputs.runs(padded)
         except Exception:  # the model takes one length only, so the padding cannot vary
             return
