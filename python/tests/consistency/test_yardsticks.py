@@ -147,8 +147,11 @@ def test_clusters_of_unequal_size_keep_all_their_rows(sizes, container):
     )
 
 
-@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
-def test_chance_allows_for_subjects_of_very_unequal_size(container):
+@pytest.mark.parametrize(
+    ("container", "most_filled"), [(np.array, 0), (sparse.csr_array, 2**24), (sparse.csr_array, 0)]
+)
+def test_chance_allows_for_subjects_of_very_unequal_size(container, most_filled, monkeypatch):
+    monkeypatch.setattr("repcheck._consistency.chance._MOST_FILLED", most_filled)
     rng, labels = np.random.default_rng(0), np.repeat(np.arange(12), np.arange(1, 13) ** 2)
     expected = unrelated_score(lambda rng: subjects(rng, labels, 6), "affine", rng)
     runs = [container(subjects(rng, labels, 6)) for _ in range(8)]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.clusters import with_swapped_means
+from .._inputs.clusters import with_borrowed_rows, with_swapped_means
 from .._inputs.dependence import Dependence
 from .._inputs.matrix import Matrix, MatrixSet
 from .._inputs.series import TINY, cosine_terms
@@ -30,6 +30,8 @@ _ROUND_LENGTH = 512
 # Starts count as shared if their variance is under this share of the means'.
 _CLOSER = 0.8
 _MOST_ROWS, _ROWS_PER_COLUMN = 2**17, 200
+# Swapping the means of clusters fills sparse runs, which may come to this many values in all.
+_MOST_FILLED = 2**24
 
 
 @saved_part
@@ -108,11 +110,8 @@ def fit_chance(engine: Engine, scored: list[Pair], dependence: Dependence) -> Ch
     pairs = sorted(scored, key=lambda pair: (pair[1] - pair[0]) % n_runs)
     pairs = pairs[: n_runs * ceil(engine.affordable_fits / n_runs)]
     rounds = 1 if exact is not None else _rounds(engine, len(pairs), is_independent)
-    sizes = [matrix.n_rows * matrix.width for matrix in matrices]
-    if dependence.clusters is None:  # or else sparse runs are filled, by their clusters' means
-        sizes = [getattr(m.values, "nnz", size) for m, size in zip(matrices, sizes, strict=True)]
     require_memory(
-        8 * 3 * sum(sizes),
+        8 * 3 * sum(getattr(m.values, "nnz", m.n_rows * m.width) for m in matrices),
         "Finding what unrelated runs would score",
         "Use fewer rows or runs.",
     )
@@ -162,10 +161,12 @@ def _on_fewer_rows(engine: Engine, dependence: Dependence) -> tuple[Engine, Depe
 def _unrelated(engine: Engine, dependence: Dependence) -> Iterator[MatrixSet]:
     """Endless sets of runs. Each keeps its level, its covariances and its kind of dependence."""
     rng, matrices = np.random.default_rng(0), engine.matrices
-    if dependence.clusters is not None:
-        each = (with_swapped_means(matrix, dependence.clusters, rng) for matrix in matrices)
-        return (MatrixSet(runs, matrices.labels) for runs in zip(*each, strict=True))
     is_dense = all(isinstance(matrix.values, np.ndarray) for matrix in matrices)
+    if dependence.clusters is not None:
+        may_fill = is_dense or matrices.n_rows * sum(matrices.widths) <= _MOST_FILLED
+        swapped = with_swapped_means if may_fill else with_borrowed_rows
+        each = (swapped(matrix, dependence.clusters, rng) for matrix in matrices)
+        return (MatrixSet(runs, matrices.labels) for runs in zip(*each, strict=True))
     if dependence.series and is_dense and not isinstance(engine, LabelsEngine):
         return _with_flipped_cosines(matrices, bool(dependence.window), rng)
     orders = dependence.unrelated_orders(rng)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._inputs.checks import read_named
-from .._inputs.clusters import with_swapped_means
+from .._inputs.clusters import with_borrowed_rows, with_swapped_means
 from .._inputs.dependence import Dependence
+from .._inputs.matrix import Matrix
 from .._inputs.samples import labels_of_tokens
 from .._inputs.surrogates import surrogates
 from .._maps.matching import Features, assigned_partners, best_partners, features_of
@@ -146,7 +147,8 @@ def match_features(
         A series that drifts gives way to another with its spectrum.
     clusters : array-like of shape (n_samples,), optional
         Rows that belong together, such as the tokens of a document, are shuffled together. Tokens
-        from `capture` know their samples. Clusters of unequal size trade their means.
+        from `capture` know their samples. Clusters of unequal size trade their means, or in wide
+        sparse codes borrow each other's rows.
     random_state : int or generator, default 0
         For the shuffle of the rows.
 
@@ -196,9 +198,13 @@ def match_features(
 def _unrelated(side: Features, dependence: Dependence, rng: np.random.Generator) -> Features:
     """No order of the rows is like an unrelated walk, or like other clusters of unequal size.
 
-    Those are made anew, but for wide sparse codes, which that would fill.
+    Those are made anew, in a way that does not fill wide sparse codes.
     """
     is_uneven = dependence.movable_rows is not None
+    if side.sparse is not None and is_uneven:
+        assert dependence.clusters is not None
+        borrowed = with_borrowed_rows(Matrix(side.sparse), dependence.clusters, rng)
+        return Features.of(next(borrowed), is_sparse=True)
     if side.sparse is not None or not (is_uneven or dependence.needs_surrogates):
         return side.shuffled(next(dependence.unrelated_orders(rng)))
     matrix = side.matrix

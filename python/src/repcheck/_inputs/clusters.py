@@ -78,6 +78,21 @@ def with_swapped_means(
         yield replace(matrix, values=moved)
 
 
+def with_borrowed_rows(
+    matrix: Matrix, labels: Indices, rng: np.random.Generator
+) -> Iterator[Matrix]:
+    """As `with_swapped_means`, but a sparse matrix stays so: each cluster gets another's rows.
+
+    It goes round them in a circle. Where sizes differ some come twice, so chance errs upwards.
+    """
+    clusters, sizes = Runs.of(len(labels), labels), np.bincount(labels)
+    starts, places = sizes.cumsum() - sizes, np.arange(len(labels))
+    while True:
+        lenders = rng.permutation(len(sizes))[clusters.run]
+        steps = rng.integers(2**40, size=len(sizes))[clusters.run]
+        yield matrix.take(clusters.order(starts[lenders] + (places + steps) % sizes[lenders]))
+
+
 def _rolled(clusters: Runs, rng: np.random.Generator) -> Indices:
     """Each cluster's rows in a circle, or one that keeps its place would still match row by row."""
     _, cluster, start, length = clusters
