@@ -76,7 +76,8 @@ has_centres_of <- function(model, data) {
     isTRUE(all.equal(c(rowsum(values, model$cluster) / model$size), c(model$centers)))
 }
 
-# factanal() keeps neither the means nor the scales that its scores need.
+# factanal() keeps neither the means nor the scales that its scores need, so this repeats its own
+# calls. Like has_centres_of(), it runs in forked workers, which cannot safely call Python.
 factor_model <- function(model, data) {
   values <- as.matrix(model_columns(data, colnames(model$correlation)))
   if (!is.numeric(values) || !isTRUE(all.equal(c(stats::cor(values)), c(model$correlation)))) {

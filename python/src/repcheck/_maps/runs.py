@@ -9,7 +9,7 @@ import numpy as np
 from .._inputs.matrix import Matrix, MatrixSet
 from .._moments.bases import Form, span, varying
 from .._moments.moments import moments_of
-from .._moments.pairs import each_pair, pair_scores, projected
+from .._moments.pairs import cross_of_forms, each_pair, pair_scores
 from .._moments.spread import Spread, each_matrix, spread_of
 from .._runtime.arrays import EPS64, Floats, Mask
 from .._runtime.forks import cached_property
@@ -123,7 +123,7 @@ class Runs:
         if moments is None:
             return each_cross(bases, pairs, use_cross)
         return {
-            (i, j): use_cross(i, j, projected(bases[i], moments.cross(i, j), bases[j]))
+            (i, j): use_cross(i, j, cross_of_forms(bases[i], moments.cross(i, j), bases[j]))
             for i, j in pairs
         }
 

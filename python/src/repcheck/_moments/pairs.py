@@ -117,7 +117,7 @@ class _Layout:
         yield wave
 
 
-def projected(left: Form, cross: Floats, right: Form) -> Floats:
+def cross_of_forms(left: Form, cross: Floats, right: Form) -> Floats:
     """The cross-products of two forms, from those of their spreads."""
     if left.projection is not None:
         cross = left.projection.T @ cross
@@ -176,7 +176,7 @@ def shared_crosses(forms: Sequence[Form], pairs: Indices) -> Callable[[int, int]
 
 def raw_score(forms: Sequence[Form], score: TileScore, i: int, j: int, raw: Floats) -> float:
     """Score one pair of forms from the cross-products of their spreads."""
-    cross = projected(forms[i], raw, forms[j])
+    cross = cross_of_forms(forms[i], raw, forms[j])
     rows, columns = (np.array([[0, length]]) for length in cross.shape)
     return float(score(Tile(cross, np.array([[i, j]]), rows, columns))[0])
 
