@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 from ica_definition import GRID, best_matches, fit, mixture
-from repcheck import ICA, InputError, TooLargeError
+from repcheck import ICA, InputError, RepcheckWarning, TooLargeError
 from repcheck._runtime import memory
 
 SOURCES, X = mixture()
@@ -106,8 +106,34 @@ def test_the_rounding_of_saved_values_is_not_rank(form, feature_scaling):
     x = SAVED[form](np.column_stack([leads, leads @ [[1, -0.5], [-1, -0.5], [0, 0]]]))
     found = ICA(None, feature_scaling=feature_scaling).fit_transform(x)
     assert found.shape[1] == 3 and best_matches(SOURCES, found).min() > 0.99
-    with pytest.raises(InputError, match="requested 4, maximum 3"):
-        ICA(4).fit(x)
+    with pytest.warns(RepcheckWarning, match="1 of the 4 dimensions .* only the rounding"):
+        assert ICA(4).fit(x).n_components_ == 4
+
+
+@pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")
+@pytest.mark.parametrize(
+    ("width", "least", "rate"), [(2, 1, 5), (4, -5, 3), (4, 1, 3), (12, -3, 3)]
+)
+def test_a_source_of_counts_is_kept_though_its_axis_is_narrower_than_a_step(width, least, rate):
+    rng = np.random.default_rng(0)
+    mixings = rng.integers(least, 10 if least > 0 else 1 - least, (3000, width, width))
+    narrowest = np.linalg.svd(mixings, compute_uv=False)[:, -1] * np.sqrt(rate)
+    # A mixing that fills the grid, and is as wide as rounding, may leave no sign.
+    shows = (np.abs(np.linalg.det(mixings)) > 9) | (narrowest < 0.2)
+    assert len(chosen := mixings[shows & (narrowest > 1e-6) & (narrowest < 0.4)][:8])
+    for mixing in chosen:
+        x = rng.poisson(rate, (2000, width)) @ mixing
+        model = ICA(None, algorithm="symmetric", maximum_iterations=1, drop_outliers=False)
+        assert model.fit(x).n_components_ == width
+
+
+@pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")
+@pytest.mark.parametrize("to_counts", [np.rint, np.trunc, np.floor])
+def test_leads_that_were_derived_from_counts_add_no_rank(to_counts):
+    leads = np.rint(100 * X)
+    derived = to_counts(leads[:, :2] @ [[-1, -0.5, 1, -0.5], [1, -0.5, -0.5, 1]])
+    assert ICA(None).fit(np.hstack([leads, derived])).n_components_ == 3
+    assert ICA(None).fit(to_counts(100 * np.c_[X, X[:, 1] - X[:, 0]])).n_components_ == 3
 
 
 @pytest.mark.filterwarnings("ignore::repcheck.RepcheckWarning")

@@ -130,7 +130,7 @@ def _sixth_powers(sources: Floats) -> Floats:
 
 
 def warn_of_doubts(
-    model: Model, matrix: Matrix, layout: Layout, is_mixture: Mask, counts: Floats
+    model: Model, matrix: Matrix, layout: Layout, is_mixture: Mask, counts: Floats, n_rounding: int
 ) -> None:
     """`counts` says how many independent rows each component rests on."""
     doubts = [
@@ -142,6 +142,13 @@ def warn_of_doubts(
         doubts.append(
             f"The fit leaves out {layout.named(model.outliers)}: so far from the rest and from "
             f"every source, such a glitch would spoil it. drop_outliers={literal(False)} keeps all."
+        )
+    if n_rounding:
+        doubts.append(
+            f"{n_rounding} of the {len(counts)} dimensions that were asked for may hold only the "
+            f"rounding of the values in {matrix.name}, as after an average reference or with "
+            f"derived leads. Ask for the rank with n_components={literal(None)}. If the values are "
+            'exact, pass precision="float64".'
         )
     if (exhausted := model.convergence == EXHAUSTED).any():
         doubts.append(

@@ -77,7 +77,7 @@ def fit_model(matrix: Matrix, layout: Layout, options: Options) -> Model:
         eigenvalues=white.eigenvalues,
         outliers=outliers,
     )
-    warn_of_doubts(model, matrix, layout, is_mixture, counts[: fit.count])
+    warn_of_doubts(model, matrix, layout, is_mixture, counts[: fit.count], white.n_rounding)
     return model
 
 
@@ -92,6 +92,7 @@ class _Fit:
         self.white = whiten(self.matrix, most, options)
         self.width = self.white.whitener.shape[1]
         self.count = wanted or self.width
+        self.n_real = self.count - self.white.n_rounding
         self.searched = self.width if options.n_components == AUTO else self.count
         self.rows = self.white_rows(self.searched)
         self._found: Directions | None = None
@@ -128,7 +129,7 @@ def _without_glitches(matrix: Matrix, whole: _Fit) -> tuple[_Fit, Indices]:
             if not len(more := fit.order[_dominant_rows(fit.scanned, fit.matrix, room)]):
                 break
             fit.rows.release()
-            if (smaller := without(more := np.append(suspects, more))).count < whole.count:
+            if (smaller := without(more := np.append(suspects, more))).n_real < whole.n_real:
                 break
             fit, suspects = smaller, more
     if not len(suspects):

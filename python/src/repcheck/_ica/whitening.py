@@ -39,6 +39,7 @@ class Whitening:
     """(x - mean) / scale @ whitener is white, and white rows @ colourer undo that.
 
     `eigenvalues` are all of them, and `axes` has the places among them of those that were kept.
+    `n_rounding` of those hold only the rounding of the values, and make up a count that was named.
     """
 
     mean: Floats
@@ -47,6 +48,7 @@ class Whitening:
     whitener: Floats
     colourer: Floats
     axes: Indices
+    n_rounding: int = 0
 
     def only(self, kept: Indices) -> "Whitening":
         whitener = self.whitener.take(kept, axis=1)
@@ -81,13 +83,9 @@ def whiten(matrix: Matrix, most: int, options: Options) -> Whitening:
     if wanted and len(kept) < wanted:  # a faint source may lie beyond the rounding of loud ones
         white = _from_all_axes(matrix, None, most, scaling)
         kept = _above_rounding(matrix, white)
-    if len(kept) < (wanted or 1):
-        raise InputError(
-            f"Too many components: requested {wanted or 'all'}, maximum {len(kept)}, since the "
-            f"other dimensions of {matrix.name} hold only the rounding of its values, as after an "
-            f"average reference or with derived leads. Ask for fewer, or for the rank with "
-            f'n_components={literal(None)}. If the values are exact, pass precision="float64".'
-        )
+    if (lacking := (wanted or 1) - len(kept)) > 0:  # exact counts can look just like rounding
+        filled = np.union1d(kept, np.setdiff1d(white.axes, kept)[:lacking])
+        return replace(white.only(filled), n_rounding=lacking)
     return white.only(kept[: wanted and max(wanted, most)])
 
 
