@@ -350,6 +350,22 @@ def test_the_chance_of_fitted_svcca_is_what_unrelated_walks_get():
     )
 
 
+@pytest.mark.filterwarnings("ignore:One direction")
+@pytest.mark.parametrize("given", [np.asarray, repcheck.dissimilarity])
+def test_walks_are_not_related_by_slowing_down_together(given):
+    rng, pace = np.random.default_rng(0), np.geomspace(1, 0.05, 60)[:, None]
+    walks = (rng.normal(size=(12, 2, 60, 30)) * pace).cumsum(axis=2)
+    found = [similarity(given(x), given(y), series=True).above_chance.item() for x, y in walks]
+    assert sum(found) <= 3
+    x, y = walks[0]
+    assert similarity(given(x), given(x + y), series=True).above_chance.all()
+
+
+def test_a_straight_line_is_a_series_with_no_noise():
+    line = np.outer(np.arange(40.0), [1, 2])
+    assert "a series" in similarity(line, line > 30).heading()
+
+
 def test_a_slow_relation_in_noise_is_found_without_shuffles(monkeypatch):
     monkeypatch.delattr("repcheck._similarity.verdicts._by_shuffles")
     rng = np.random.default_rng(0)

@@ -19,7 +19,7 @@ from .._runtime.options import flag
 from .._runtime.threads import parallel_map
 from .clusters import ClusterSwaps, shuffled_within
 from .conditions import less_group_means, runs_by_group, without_conditions
-from .drift import drift_window, steps
+from .drift import at_an_even_pace, drift_window, steps
 from .labels import row_codes
 from .matrix import Matrix, MatrixSet
 from .series import Runs, is_recording, is_serial
@@ -255,14 +255,16 @@ class Dependence:
             )
             design = Matrix(self.conditions[:, None] == np.arange(n_groups))
             mats = MatrixSet((*mats, design), (*mats.labels, ""))
-        if self.window or (self.series and not self.is_shifted):
+        if takes_steps := self.window or (self.series and not self.is_shifted):
             mats, dependence = replace(self, window=max(self.window, 1))._steps(mats)
         if self.conditions is not None:
             mats = without_conditions(mats.select(list(range(count))), mats[count])
-            return mats, Dependence(mats.n_rows, series=True)
+            dependence = Dependence(mats.n_rows, series=True)
         # The steps of a very smooth series drift too.
-        if self.window == 1 and dependence.with_drift_of(mats, pairs).window:
-            return replace(dependence, window=1)._steps(mats)
+        elif self.window == 1 and dependence.with_drift_of(mats, pairs).window:
+            mats, dependence = replace(dependence, window=1)._steps(mats)
+        if takes_steps:
+            mats = mats.each(lambda m: at_an_even_pace(m, dependence.runs, self.window))
         return mats, dependence
 
     def _steps(self, mats: MatrixSet) -> tuple[MatrixSet, "Dependence"]:

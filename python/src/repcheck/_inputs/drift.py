@@ -13,6 +13,7 @@ _LIKENESS_LEFT, _LONG_LAG, _LEAST_MEMORIES = 0.15, 1 / 10, 70
 # Longer windows leave too few independent steps.
 _WIDEST_WINDOW = 1 / 30
 _DRIFT_ROWS, _LEAST_DRIFTING_ROWS = 512, 12
+_PACE_REACH = 4
 _BINS, _MOST_BIN_ROWS, _MOST_RUNS = 48, 512, 10
 # The variances of a random walk's first cosines.
 _SLOW = 1 / np.arange(1, 5) ** 2
@@ -81,3 +82,18 @@ def steps(matrix: Matrix, rows: Indices, places: Indices, window: int) -> Matrix
         np.cumsum(block - block[0], axis=0, out=sums[1:])
         out[:, columns] = sums[places + window] - 2 * sums[places] + sums[places - window]
     return Matrix(out, matrix.name)
+
+
+def at_an_even_pace(matrix: Matrix, runs: Runs, window: int) -> Matrix:
+    """Steps, each over the usual length of those around it.
+
+    Unrelated series may both slow down, as models in training do, and their shifts would not.
+    """
+    values, places, reach = matrix.dense(), np.arange(matrix.n_rows), max(_PACE_REACH, window)
+    first = np.maximum(places - reach, runs.start)
+    last = np.minimum(places + reach + 1, runs.start + runs.length)
+    # A running total would lose the short steps that follow long ones.
+    squares = np.append(np.vecdot(values, values)[runs.rows], 0)
+    usual = np.empty(len(places))
+    usual[runs.rows] = np.add.reduceat(squares, np.c_[first, last].ravel())[::2] / (last - first)
+    return Matrix(values / np.sqrt(np.where(usual > 0, usual, 1))[:, None], matrix.name)

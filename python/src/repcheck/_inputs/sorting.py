@@ -61,7 +61,9 @@ def _leaps_of(matrix: Matrix) -> _Leaps | None:
     spaced = np.arange(0, matrix.n_rows, ceil(matrix.n_rows / _MOST_ROWS))
     rows = sampled(matrix, spaced, _MOST_COLUMNS)
     noise = np.diff(rows, axis=0).std(axis=0) / np.sqrt(2)
-    rows = (rows - rows[0])[:, noise > TINY] / noise[noise > TINY]
+    if not (is_noisy := noise > TINY).any():
+        return None
+    rows = (rows - rows[0])[:, is_noisy] / noise[is_noisy]
     price, width = np.log(len(rows)), rows.shape[1]
     waves = np.square(cosine_terms(rows)[1:]).sum(axis=1) - price * width
     gain, edges = _split(rows, price * (width + 2))

@@ -227,7 +227,7 @@ def _largest(matrix: Matrix) -> float:
 
 
 def _are_labels(column: np.ndarray) -> bool:
-    is_whole = np.isfinite(column).all() and (column == np.round(column)).all()
+    is_whole = (np.abs(column.astype(float)) < 2.0**63).all() and (column == np.round(column)).all()
     return bool(is_whole) and len(np.unique(column)) == len(column)
 
 
