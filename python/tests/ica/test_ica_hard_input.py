@@ -106,6 +106,11 @@ def test_the_rounding_of_saved_values_is_not_rank(form, feature_scaling):
     x = SAVED[form](np.column_stack([leads, leads @ [[1, -0.5], [-1, -0.5], [0, 0]]]))
     found = ICA(None, feature_scaling=feature_scaling).fit_transform(x)
     assert found.shape[1] == 3 and best_matches(SOURCES, found).min() > 0.99
+
+
+@pytest.mark.parametrize("form", ["counts", "truncated", "two decimals", "six digits"])
+def test_a_named_count_is_fitted_though_it_takes_in_rounding(form):
+    x = SAVED[form](100 * np.c_[X, X @ [0.3, -0.7, 0.4]])
     with pytest.warns(RepcheckWarning, match="1 of the 4 dimensions .* only the rounding"):
         assert ICA(4).fit(x).n_components_ == 4
 

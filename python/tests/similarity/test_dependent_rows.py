@@ -361,9 +361,10 @@ def test_walks_are_not_related_by_slowing_down_together(given):
     assert similarity(given(x), given(x + y), series=True).above_chance.all()
 
 
-def test_a_straight_line_is_a_series_with_no_noise():
-    line = np.outer(np.arange(40.0), [1, 2])
-    assert "a series" in similarity(line, line > 30).heading()
+@pytest.mark.parametrize("slopes", [[1, 2], [0.1, 0.7]])
+def test_a_straight_line_is_a_series_with_no_noise(slopes):
+    line = np.outer(np.arange(40.0), slopes)
+    assert "a series" in similarity(line, line > line[25]).heading()
 
 
 def test_a_slow_relation_in_noise_is_found_without_shuffles(monkeypatch):

@@ -67,7 +67,7 @@ def _leaps_of(matrix: Matrix) -> _Leaps | None:
     price, width = np.log(len(rows)), rows.shape[1]
     waves = np.square(cosine_terms(rows)[1:]).sum(axis=1) - price * width
     gain, edges = _split(rows, price * (width + 2))
-    if gain <= waves.cumsum().max(initial=0):
+    if gain <= waves.cumsum().max(initial=0) or len(edges) > len(rows):
         return None
     # The noise is 1, and any variance beyond that makes neighbours alike.
     within = sum((b - a) * rows[a:b].var(axis=0).mean() for a, b in pairwise(edges))
