@@ -1,7 +1,7 @@
 parts <- list(sepal = iris[1:2], petal = iris[3:4], wave = sin(1:150))
 
 test_that("the result is labelled plain data that survives saveRDS", {
-  result <- similarity(parts[1], parts[2:3], measure = "cca", permutations = 19)
+  result <- similarity(parts[1], parts[2:3], measure = "cca", permutations = 19, series = FALSE)
   expect_equal(result$values["sepal", "petal"], mean(cancor(iris[1:2], iris[3:4])$cor^2))
   expect_equal(c(result$chance), c(2, 2) / 149)
   file <- withr::local_tempfile()
