@@ -7,8 +7,8 @@ CONDA := .toolchain/conda
 PEERS := .toolchain/peers
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: setup demo test test-python test-r test-examples test-install test-versions test-oldest \
-	test-newest lint bench docs refresh-docs dist generate cases clean
+.PHONY: setup demo test test-python test-simulating test-other test-r check-r test-examples \
+	test-install test-versions test-oldest test-newest lint bench docs refresh-docs dist generate cases clean
 
 .DEFAULT_GOAL := setup
 include tools/torch.mk
@@ -38,14 +38,26 @@ setup: .venv/.ready
 demo: setup
 	$(PYTHON) examples/demo/demo.py
 
+# Three jobs of about the same length keep two cores busy to the end.
 test:
-	$(MAKE) --jobs 2 --no-print-directory test-python test-r
+	$(MAKE) --jobs 3 --no-print-directory test-python test-r
 
-test-python: setup
-	$(PYTHON) -m pytest python/tests python/src shared_tests $(addprefix --ignore=,$(TORCH_DOCTESTS))
+# Their many seeded simulations take as long as all the other Python tests.
+SIMULATING := python/tests/similarity python/tests/consistency
+test-python: test-simulating test-other
+
+test-simulating: setup
+	$(PYTHON) -m pytest $(SIMULATING)
+
+test-other: setup
+	$(PYTHON) -m pytest python/tests python/src shared_tests \
+		$(addprefix --ignore=,$(SIMULATING) $(TORCH_DOCTESTS))
 
 test-r: setup
 	$(RSCRIPT) -e 'testthat::test_dir("shared_tests", reporter = "check")'
+	$(RSCRIPT) -e 'testthat::test_local("R", reporter = "check", load_package = "installed")'
+
+check-r: setup
 	$(RSCRIPT) tools/check_r_package.R
 
 lint: setup .toolchain/actionlint/.ready
@@ -88,7 +100,7 @@ docs: .venv/.ready .toolchain/docs/.ready
 	PYTHONPATH=python/src .toolchain/docs/bin/python -m sphinx -q -W -E docs build/site
 	@echo "The manual is in build/site/index.html."
 
-# test-r runs the R blocks of the pages that are vignettes.
+# check-r runs the R blocks of the pages that are vignettes.
 test-examples: setup
 	$(PYTHON) tools/run_examples.py --python-only $(patsubst %,docs/%.md,$(shell cat R/tools/vignettes.txt))
 

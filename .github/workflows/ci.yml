@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint docs, demo test, test-torch, test-install, test-oldest, test-newest]
+        targets: [lint docs, demo test, check-r test-examples, test-torch, test-install, test-oldest, test-newest]
     steps:
       - uses: actions/checkout@v4
         with:

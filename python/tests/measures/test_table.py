@@ -159,7 +159,8 @@ def test_closed_form_chance_is_the_mean_over_all_orders(name, options):
 @pytest.mark.parametrize("rows", [ROWS, 300])
 def test_fast_paths_are_the_plain_one(name, options, rows):
     rng = np.random.default_rng(3)
-    rows = rows // 4 if name == "rtd" else rows  # it has no tiles, and is slow
+    if name == "rtd" or options.get("method") == "kendall":
+        rows = min(rows, 75)  # their definitions are slow
     mats = [with_a_factor(rng, rows, width) for width in (6, 5, 9)]
     orders, pairs = np.array([rng.permutation(rows) for _ in range(2)]), all_pairs(3, False)
     quick, slow = fast(name, mats, **options), plain(name, mats, **options)
