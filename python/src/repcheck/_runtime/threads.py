@@ -163,7 +163,8 @@ def parallel_sum(
     tasks = slices(len(items), per_task)
     if len(tasks) == 1:
         return add_up(tasks[0])
-    rounds = slices(len(tasks), 4 * worker_count())
+    size = 4 * worker_count()  # full rounds, since even ones could each leave a worker idle
+    rounds = [slice(start, start + size) for start in range(0, len(tasks), size)]
     steps = progress(rounds, len(rounds), description)
     return reduce(iadd, (t for s in steps for t in parallel_map(add_up, tasks[s], description)))
 
