@@ -249,6 +249,21 @@ def test_trends_are_a_regression_on_the_products_of_the_main_axes():
     np.testing.assert_allclose(found, expected, atol=1e-10)
 
 
+def test_a_patch_that_both_follow_leaves_p_values_nearly_uniform():
+    rng = np.random.default_rng(0)
+    draws = (with_a_confound("a patch", 40, rng) for _ in range(300))
+    asked = {"measure": "rsa", "permutations": 19, "random_state": rng}
+    p_values = [similarity([x], [y], partial=z, **asked).p_value.item() for x, y, z in draws]
+    assert np.mean(p_values) > 0.42  # an exact test gives 0.525, and the trends alone 0.37
+
+
+@pytest.mark.parametrize("count", range(4, 14))
+def test_a_copy_of_few_rows_keeps_something_beyond_the_confound(count):
+    x, z = map(apart, np.random.default_rng(count).normal(size=(2, count, 3)))
+    found = similarity([x], [x], measure="rsa", partial=z, permutations=199)
+    assert found.p_value.item() < (0.3 if count < 6 else 0.05)
+
+
 @pytest.mark.parametrize("kind", ["skewed values", "classes", "a spatial gradient"])
 def test_the_partial_test_holds_its_level_and_has_power(kind):
     def rejections(count, shared):

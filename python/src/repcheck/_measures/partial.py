@@ -1,6 +1,7 @@
 """The correlation between what confounds leave of two matrices' dissimilarities."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,21 @@ class Trends:
         weights += axes.T * (self._filling @ np.vecdot(axes @ weights, axes)) @ axes
         return entries - Square(axes @ weights @ axes.T).condensed()
 
+    def followed_by(self, entries: Floats) -> list[Floats]:
+        """Curves of the distance along just those axes that the centred `entries` follow.
+
+        A matrix may follow one feature of a confound, by a curve that products cannot express.
+        """
+        from scipy.spatial.distance import pdist
+
+        axes = self._axes[:, 1:]
+        places = axes @ (axes.T @ square_of(entries) @ axes)
+        if np.linalg.norm(places) <= _NOTHING_LEFT * np.linalg.norm(entries):
+            return []
+        squares = pdist(places, "sqeuclidean")
+        # Smooth, unlike ranks, which would order equal distances by their rounding.
+        return _powers(squares / (squares + squares.mean()), _DEGREE)
+
 
 class Partial(TilesMeasure):
     """Its forms are residuals, so shuffles move those."""
@@ -69,28 +85,47 @@ class Partial(TilesMeasure):
         self, values_of: ValuesOf, terms: Sequence[Floats], trends: Trends | None = None
     ) -> None:
         self._values_of, self._trends = values_of, trends
-        columns = np.array(terms) - np.mean(terms, axis=1, keepdims=True)
-        lengths = np.linalg.norm(columns, axis=1, keepdims=True)
-        units = list(map(self._detrended, columns / np.where(lengths, lengths, 1)))
-        _, sizes, axes = np.linalg.svd(units, full_matrices=False)
-        self._basis = axes[sizes > _NOTHING_LEFT]
+        self._basis = _basis_of(terms, self._detrended)
 
     def prepare(self, matrix: Matrix) -> PairValues:
         from .._tiles.kernels import stored_values
 
         entries = entries_of(self._values_of(matrix))
         size = np.linalg.norm(entries)
-        entries = self._detrended(entries - entries.mean())
-        entries -= (self._basis @ entries) @ self._basis
+        entries = entries - entries.mean()
+        curves = [] if self._trends is None else self._trends.followed_by(entries)
+        entries = self._residual(entries)
+        if curves:
+            entries = _without(_basis_of(curves, self._residual), entries)
         return stored_values(square_of(entries * (np.linalg.norm(entries) > _NOTHING_LEFT * size)))
 
     def _detrended(self, entries: Floats) -> Floats:
         return entries if self._trends is None else self._trends.removed_from(entries)
 
+    def _residual(self, entries: Floats) -> Floats:
+        return _without(self._basis, self._detrended(entries))
+
+
+def _basis_of(terms: Sequence[Floats], left_of: Callable[[Floats], Floats]) -> Floats:
+    """Orthonormal rows that span what is left of the centred terms."""
+    columns = np.array(terms) - np.mean(terms, axis=1, keepdims=True)
+    lengths = np.linalg.norm(columns, axis=1, keepdims=True)
+    units = list(map(left_of, columns / np.where(lengths, lengths, 1)))
+    _, sizes, axes = np.linalg.svd(units, full_matrices=False)
+    return axes[sizes > _NOTHING_LEFT]
+
+
+def _without(basis: Floats, entries: Floats) -> Floats:
+    return entries - (basis @ entries) @ basis
+
+
+def _powers(shares: Floats, degree: int) -> list[Floats]:
+    return list(accumulate([shares - 0.5] * degree, np.multiply))
+
 
 def linear_terms(mats: MatrixSet, values_of: ValuesOf) -> list[Floats]:
     require_memory(
-        8 * mats.n_rows**2 * (2 * len(mats) + 3 * (_DEGREE + 1) * len(mats.confounds) + 5),
+        8 * mats.n_rows**2 * (2 * len(mats) + 3 * (_DEGREE + 1) * (len(mats.confounds) + 1) + 5),
         f"Taking confounds out of all pairs of {mats.n_rows:,} rows",
         "Use fewer rows or matrices.",
     )
@@ -111,5 +146,5 @@ def curved_terms(
         linear, ranks = [*linear, lags], [*ranks, -np.square(count - lags)]
     shares = [(own - own.min()) / (np.ptp(own) or 1) for own in ranks]
     degree = min(_DEGREE, len(shares[0]) // (_PAIRS_PER_TERM * len(shares)))
-    powers = [(share - 0.5) ** power for share in shares for power in range(1, degree + 1)]
+    powers = [power for share in shares for power in _powers(share, degree)]
     return [*linear, *powers], square_of(np.sum(shares, axis=0))
