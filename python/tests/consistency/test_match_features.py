@@ -118,7 +118,8 @@ def test_unrelated_codes_of_the_same_documents_match_no_more_than_their_chance(s
 
 def test_wide_sparse_codes_of_unequal_documents_lend_chance_none_of_their_agreement():
     rng, documents = np.random.default_rng(0), np.repeat(np.arange(12), np.arange(1, 13) ** 2 * 4)
-    a, b = (sparse.random_array((len(documents), 2048), density=0.004, rng=rng) for _ in "ab")
+    values = rng.random((2, len(documents), 2048))
+    a, b = map(sparse.csr_array, values * (rng.random(values.shape) < 0.004))
     found = match_features(a, a, clusters=documents)
     assert found.share == 1
     assert found.shuffled_share == pytest.approx(match_features(a, b).share, abs=0.03)
